@@ -1,0 +1,1 @@
+"""A competition harness for binary classification."""

@@ -1,0 +1,1 @@
+"""The course's other systems: downloads, gradebooks and autograders."""

@@ -1,0 +1,1 @@
+"""Start, confine, limit and reap a job, here or on a cluster."""

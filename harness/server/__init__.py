@@ -1,0 +1,1 @@
+"""A live competition: uploads, quotas and the queue."""

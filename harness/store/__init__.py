@@ -1,0 +1,1 @@
+"""The cache, the manifest and published folders."""

@@ -1,0 +1,1 @@
+"""Runs inside the sandbox: the only importer of team code."""
