@@ -1,0 +1,58 @@
+"""What a file's name says: its team, its form, or that it is litter."""
+
+import os
+import unicodedata
+
+from harness.records import Form
+
+FORMS = {
+    ".py": Form.PYTHON,
+    ".ipynb": Form.NOTEBOOK,
+    ".r": Form.R,
+    ".csv": Form.PREDICTIONS,
+    ".csv.gz": Form.PREDICTIONS,
+    ".tsv": Form.PREDICTIONS,
+    ".xlsx": Form.PREDICTIONS,
+    ".parquet": Form.PREDICTIONS,
+}
+ARCHIVES = (".csv.zip", ".py.zip", ".ipynb.zip", ".r.zip", ".zip")
+
+LITTER = frozenset(
+    {
+        *("__macosx", ".ds_store", "thumbs.db", "desktop.ini"),
+        *(".git", ".github", ".gitignore", ".gitattributes", ".gitkeep", ".hg", ".svn"),
+        *("__pycache__", ".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache"),
+        *(".venv", "node_modules", ".idea", ".vscode", ".harness"),
+        *(".rproj.user", ".rhistory", ".rdata"),
+    }
+)
+# A folder that holds one of these is an installed environment, whatever it is called.
+ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+
+
+def is_litter(name: str) -> bool:
+    return name.lower() in LITTER or name.startswith("._") or name.endswith(":Zone.Identifier")
+
+
+def entry_suffix(name: str) -> str:
+    """The ending, as typed, that makes a file an entry; empty if it has none."""
+    endings = (name[-len(suffix) :] for suffix in (*ARCHIVES, *FORMS))
+    return next((end for end in endings if end.lower() in (*ARCHIVES, *FORMS)), "")
+
+
+def form_of(name: str) -> Form | None:
+    return FORMS.get(entry_suffix(name).lower())
+
+
+def is_archive(name: str) -> bool:
+    return entry_suffix(name).lower() in ARCHIVES
+
+
+def readable(name: str) -> str:
+    """A name from the file system as valid text. Undecodable bytes stay distinct, as escapes."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def team_key(team: str) -> str:
+    """Equal for names that people, or file systems, take to be the same."""
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", team).casefold()).strip()
