@@ -1,0 +1,1 @@
+"""Pages that open from disk or any static host, with no network."""

@@ -1,0 +1,218 @@
+// One look and one set of controls for every chart. Pages only describe what to draw.
+"use strict";
+
+const DATA = JSON.parse(document.getElementById("data").textContent);
+
+const Charts = (() => {
+  // Okabe and Ito's hues. No chart relies on colour alone: series also differ in dash or marker.
+  const PALETTES = {
+    light: {
+      paper: "#ffffff", ink: "#16202c", muted: "#536171", grid: "#e6ebf1", middle: "#f4f6f9",
+      blue: "#0072b2", orange: "#e69f00", red: "#d55e00", green: "#009e73", grey: "#8794a4",
+    },
+    dark: {
+      paper: "#17202b", ink: "#e9eef4", muted: "#a2b0c0", grid: "#273342", middle: "#202b39",
+      blue: "#56b4e9", orange: "#e69f00", red: "#f08a4b", green: "#2fc59b", grey: "#8794a4",
+    },
+  };
+  // Plotly's own bar cannot be reached on a phone, and offers to upload the chart.
+  const CONFIG = { displayModeBar: false, showTips: false, typesetMath: false, doubleClick: false };
+  const TOUCH = matchMedia("(pointer: coarse)").matches;
+  const descriptions = new Map();
+  const waiting = new Set();
+
+  const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
+  const plotOf = (figure) => figure.querySelector(".plot");
+
+  /** Plotly reads tags in any string, so users' text goes through here. */
+  function text(typed, longest = Infinity) {
+    const letters = [...String(typed)];
+    const cut = letters.length > longest ? `${letters.slice(0, longest - 1).join("")}…` : letters.join("");
+    return cut.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  }
+
+  function compose(figure, colours, size, width) {
+    const chart = descriptions.get(figure)({ ...colours, narrow: width < 34 * size });
+    const axis = ({ title, ...rest }) => ({
+      title: { text: title, standoff: 0.7 * size, font: { size } },
+      automargin: true, gridcolor: colours.grid, linecolor: colours.grey, zeroline: false,
+      tickfont: { color: colours.muted }, exponentformat: "power", separatethousands: true,
+      ...rest,
+    });
+    const layout = {
+      width,
+      height: Math.round((chart.rems ?? 22) * size / 0.85),
+      font: { family: getComputedStyle(figure).fontFamily, size, color: colours.ink },
+      paper_bgcolor: colours.paper,
+      plot_bgcolor: colours.paper,
+      margin: { l: 10, r: 16, t: 10, b: 10 },
+      xaxis: axis({ showline: true, ...chart.x }),
+      yaxis: axis(chart.y),
+      showlegend: chart.traces.some((trace) => trace.name),
+      legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", traceorder: "normal" },
+      hovermode: "closest",
+      hoverlabel: { bgcolor: colours.paper, bordercolor: colours.grey, font: { color: colours.ink, size } },
+      // On a phone, a drag must scroll the page.
+      dragmode: TOUCH ? false : "zoom",
+      ...chart.layout,
+    };
+    // Plotly writes into what it is given, and a reset needs the ranges as they were.
+    const data = chart.traces.map((trace) => ({ showlegend: Boolean(trace.name), ...trace }));
+    return { ...structuredClone({ data, layout }), outside: chart.outside ?? 0, onClick: chart.onClick };
+  }
+
+  async function paint(figure) {
+    const plot = plotOf(figure);
+    if (!plot.clientWidth) return;
+    const colours = PALETTES[document.documentElement.dataset.theme];
+    const { data, layout, outside, onClick } = compose(figure, colours, 0.85 * rem(), plot.clientWidth);
+    plot.style.height = `${layout.height}px`;
+    await Plotly.newPlot(plot, data, layout, CONFIG);
+    if (onClick) plot.on("plotly_click", ({ points }) => onClick(points[0]));
+    plot.on("plotly_doubleclick", () => schedule(figure));
+    sayOutside(figure, outside);
+  }
+
+  function sayOutside(figure, count) {
+    figure.querySelector(".outside").textContent = count ? `${count} far outside this view` : "";
+    figure.querySelector("[data-action=all]").hidden = !count;
+  }
+
+  // One chart per task, so that the page answers while it draws.
+  function schedule(figure) {
+    if (waiting.has(figure)) return;
+    waiting.add(figure);
+    figure.ariaBusy = "true";
+    setTimeout(async () => {
+      waiting.delete(figure);
+      await paint(figure);
+      figure.ariaBusy = String(waiting.has(figure));
+    });
+  }
+
+  function move(figure, scale, right = 0, up = 0) {
+    const plot = plotOf(figure);
+    const change = TOUCH ? { dragmode: "pan" } : {};
+    for (const [name, shift] of [["xaxis", right], ["yaxis", up]]) {
+      const [low, high] = plot.layout[name].range;
+      const middle = (low + high) / 2 + shift * (high - low);
+      const half = (scale * (high - low)) / 2;
+      change[`${name}.range`] = [middle - half, middle + half];
+    }
+    Plotly.relayout(plot, change);
+  }
+
+  // Always on white, titled and at one size, as a report needs it. The reader's zoom is kept.
+  function save(figure) {
+    const title = figure.querySelector("h3").textContent;
+    const subject = document.querySelector("h1").textContent;
+    const { data, layout } = compose(figure, PALETTES.light, 15, 900);
+    const shown = plotOf(figure);
+    for (const name of ["xaxis", "yaxis"]) {
+      if (!shown.layout[name].autorange) layout[name].range = [...shown.layout[name].range];
+    }
+    data.forEach((trace, index) => (trace.visible = shown.data[index].visible));
+    layout.title = {
+      text: `<b>${text(title, 80)}</b>`, subtitle: { text: text(subject, 100) },
+      x: 0.02, y: 1, yanchor: "top", pad: { t: 24 }, font: { size: 19 },
+    };
+    layout.margin = { l: 70, r: 30, t: layout.showlegend ? 110 : 85, b: 65 };
+    const filename = `${subject.slice(0, 40)} ${title.slice(0, 40)}`.toLowerCase().match(/[\p{L}\p{N}]+/gu).join("-");
+    Plotly.downloadImage({ data, layout }, { format: "png", width: 900, height: layout.height + 130, scale: 2, filename });
+  }
+
+  const ACTIONS = {
+    in: (figure) => move(figure, 1 / 1.5),
+    out: (figure) => move(figure, 1.5),
+    reset: schedule,
+    save,
+    all(figure) {
+      const plot = plotOf(figure);
+      const whole = (axis) => (axis.range[0] > axis.range[1] ? "reversed" : true);
+      Plotly.relayout(plot, { "xaxis.autorange": whole(plot.layout.xaxis), "yaxis.autorange": whole(plot.layout.yaxis) });
+      sayOutside(figure, 0);
+    },
+  };
+  const KEYS = {
+    "+": ACTIONS.in, "=": ACTIONS.in, "-": ACTIONS.out, 0: schedule,
+    ArrowLeft: (figure) => move(figure, 1, -0.2, 0),
+    ArrowRight: (figure) => move(figure, 1, 0.2, 0),
+    ArrowUp: (figure) => move(figure, 1, 0, 0.2),
+    ArrowDown: (figure) => move(figure, 1, 0, -0.2),
+  };
+
+  const resized = new ResizeObserver((entries) => {
+    for (const { target } of entries) {
+      if (target.clientWidth !== target.layout?.width) schedule(target.closest("figure"));
+    }
+  });
+  document.addEventListener("themechange", () => descriptions.forEach((_, figure) => schedule(figure)));
+
+  function connect(figure) {
+    figure.querySelector(".tools").addEventListener("click", ({ target }) => ACTIONS[target.dataset.action]?.(figure));
+    plotOf(figure).addEventListener("keydown", (event) => {
+      if (!KEYS[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+      event.preventDefault();
+      KEYS[event.key](figure);
+    });
+    resized.observe(plotOf(figure));
+  }
+
+  /**
+   * Draws the named chart, if the page has it, and again when its width or the theme changes.
+   * `describe(look)` gets the palette and `narrow`, and gives {traces, x, y} and optionally
+   * {layout, rems: the height, outside: how many points the first view leaves out, onClick}.
+   */
+  function draw(name, describe) {
+    const figure = document.querySelector(`[data-chart="${name}"]`);
+    if (!figure) return;
+    if (!descriptions.has(figure)) connect(figure);
+    descriptions.set(figure, describe);
+    schedule(figure);
+  }
+
+  /** A dashed line across the plot, at a value of the axis "x" or "y". */
+  function rule(axis, at, look) {
+    const across = axis === "x" ? "y" : "x";
+    return {
+      type: "line", layer: "below", line: { color: look.muted, width: 1.2, dash: "dash" },
+      [`${axis}0`]: at, [`${axis}1`]: at, [`${across}ref`]: "paper", [`${across}0`]: 0, [`${across}1`]: 1,
+    };
+  }
+
+  /** An axis with one named row per position, from the top. Names may repeat or look like numbers. */
+  function rows(title, names, look) {
+    return {
+      title, tickvals: names.map((_, index) => index), range: [names.length - 0.4, -0.6],
+      ticktext: names.map((name) => text(name, look.narrow ? 16 : 32)), ticklabelstandoff: 6,
+    };
+  }
+
+  /** Horizontal error bars from each point's low to its high. */
+  function whiskers(points, colour, thickness = 2) {
+    return {
+      type: "data", symmetric: false, width: 0, color: colour, thickness,
+      array: points.map((point) => point.high - point.value),
+      arrayminus: points.map((point) => point.value - point.low),
+    };
+  }
+
+  /** ROC curves, each {name, x, y, color, dash}, above the diagonal of guessing. */
+  function roc(curves, look) {
+    const hovertemplate = "%{y:.1%} of positives found<br>%{x:.1%} of negatives flagged<extra></extra>";
+    return {
+      traces: [
+        diagonal("Guessing", 1, look),
+        ...curves.map(({ name, x, y, color, dash }) => ({ name, x, y, mode: "lines", line: { color, dash, width: 2.5 }, hovertemplate })),
+      ],
+      x: { title: "False positive rate", range: [-0.01, 1.01] },
+      y: { title: "True positive rate", range: [-0.01, 1.02] },
+    };
+  }
+
+  function diagonal(name, end, look) {
+    return { name, x: [0, end], y: [0, end], mode: "lines", line: { color: look.grey, dash: "dot", width: 1.5 }, hoverinfo: "skip", legendrank: 2000 };
+  }
+
+  return { draw, text, rule, rows, whiskers, roc, diagonal };
+})();
