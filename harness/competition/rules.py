@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -12,27 +12,30 @@ from harness.competition.live_rules import LiveRules
 from harness.competition.section import Section
 from harness.metrics import ScoreName
 
+FORMAT = 1
+MAX_SECONDS = 1_000_000
+
 
 class ScoringRules(Section):
     rank_by: ScoreName = "log_loss"
-    cutoff: float | Literal["prevalence"] = 0.5
+    cutoff: Annotated[float, Field(ge=0, le=1)] | Literal["prevalence"] = 0.5
 
 
 class LimitRules(Section):
-    seconds: float = Field(120, gt=0)
-    memory_mb: int = Field(4096, gt=0)
+    seconds: float = Field(120, gt=0, le=MAX_SECONDS)
+    memory_mb: int = Field(4096, gt=0, le=100_000_000)
 
 
 class TuningRules(Section):
     trials: int = Field(0, ge=0)
     folds: int = Field(5, ge=2)
-    seconds: float = Field(600, gt=0)
+    seconds: float = Field(600, gt=0, le=MAX_SECONDS)
     group: str | None = None
     time: str | None = None
 
 
 class Rules(Section):
-    format: Literal[1] = 1
+    format: int = Field(FORMAT, ge=1, le=FORMAT)
     title: str = "Competition"
     seed: int = Field(0, ge=0, lt=2**32)
     data: DataRules
