@@ -1,0 +1,116 @@
+"""From a model matrix to estimates, with a word on every column that gives trouble."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from harness.models import newton
+from harness.models.collinearity import redundant_columns
+from harness.models.columns import Floats, Matrix, dense
+from harness.models.summary import INTERCEPT
+
+MAX_COEFFICIENTS = 5000
+
+_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Estimates:
+    kept: list[int]
+    """The columns of the design that have an estimate. The intercept, if any, is column 0."""
+    values: Floats
+    standard_errors: Floats
+    log_likelihood: float
+    warnings: list[str]
+
+
+def estimate(matrix: Matrix, y: Floats, names: Sequence[str], *, intercept: bool) -> Estimates:
+    """`names` are those of the design: the intercept, if any, and then the matrix's columns."""
+    if len(names) > MAX_COEFFICIENTS:
+        raise ValueError(
+            f"The model has {len(names):,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. "
+            "Choose fewer columns, or use scikit-learn's LogisticRegression."
+        )
+    design, centres = _design(matrix, intercept)
+    repeats = redundant_columns(dense(design.T @ design))
+    warnings = _describe_repeats(repeats, names)
+    kept = [at for at in range(len(names)) if at not in repeats]
+    if not kept:
+        raise ValueError("The model has no intercept, and no column but zeros.")
+    if repeats:
+        design, centres = design[:, kept], centres[kept]
+
+    fit = newton.fit_logistic(design, y)
+    if fit.runaway is not None:
+        warnings.append(_describe_separation(design, y, fit, [names[at] for at in kept]))
+    elif not fit.converged:
+        warnings.append("The fit did not converge, so its estimates cannot be trusted.")
+
+    covariance = newton.solve(newton.information(design, expit(fit.log_odds)), np.eye(len(kept)))
+    values, variances = fit.coefficients.copy(), np.diag(covariance).copy()
+    if intercept:
+        undo_centring = np.concatenate([[1], -centres[1:]])
+        values[0] = undo_centring @ fit.coefficients
+        variances[0] = undo_centring @ covariance @ undo_centring
+    return Estimates(kept, values, np.sqrt(np.abs(variances)), fit.log_likelihood, warnings)
+
+
+def _design(matrix: Matrix, intercept: bool) -> tuple[Matrix, Floats]:
+    rows, width = matrix.shape
+    if not intercept:
+        return matrix, np.zeros(width)
+    if sparse.issparse(matrix):
+        return sparse.hstack([np.ones((rows, 1)), matrix], format="csc"), np.zeros(width + 1)
+    # Uncentred, a column such as a timestamp is the intercept to within rounding.
+    centres = np.concatenate([[0], matrix.mean(axis=0)])
+    design = np.ones((rows, width + 1), order="F")
+    np.subtract(matrix, centres[1:], out=design[:, 1:])
+    return design, centres
+
+
+def name_some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(f'"{name}"' for name in names[:_NAMED]) + more
+
+
+def _describe_repeats(repeats: dict[int, list[int]], names: Sequence[str]) -> list[str]:
+    sources = {
+        names[column]: [names[at] for at in made_of if names[at] != INTERCEPT]
+        for column, made_of in repeats.items()
+    }
+    constant = [name for name, made_of in sources.items() if not made_of]
+    collinear = [name for name, made_of in sources.items() if made_of]
+    lines = [f"Left out as constant: {name_some(constant)}."] if constant else []
+    lines += [
+        f'Left out as collinear: "{name}" follows exactly from {name_some(sources[name])}.'
+        for name in collinear[:_NAMED]
+    ]
+    if collinear[_NAMED:]:
+        lines.append(f"Also left out as collinear: {name_some(collinear[_NAMED:])}.")
+    return lines
+
+
+def _describe_separation(
+    design: Matrix, y: Floats, fit: newton.LogisticFit, names: Sequence[str]
+) -> str:
+    yes, no = design[y == 1], design[y == 0]
+    low_yes, high_yes, low_no, high_no = (
+        dense(bound).ravel()
+        for bound in (yes.min(axis=0), yes.max(axis=0), no.min(axis=0), no.max(axis=0))
+    )
+    span = np.maximum(high_yes, high_no) - np.minimum(low_yes, low_no)
+    # One column that splits every row drags the others' coefficients along with its own.
+    guilty = (low_yes > high_no) | (low_no > high_yes)
+    if not guilty.any():
+        assert fit.runaway is not None
+        pull = np.abs(fit.runaway) * span
+        guilty = pull > 0.01 * pull.max()
+    return (
+        f"Separation: {name_some([names[at] for at in np.flatnonzero(guilty)])} can tell the "
+        "class of some or all training rows without error, so those estimates grow without end "
+        "and their standard errors mean nothing. Remove the column, merge its rare levels, or "
+        "use a penalised model."
+    )

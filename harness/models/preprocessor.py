@@ -1,0 +1,184 @@
+"""Any table, turned into numbers that any model accepts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from harness.models import columns
+from harness.models.columns import Column, Floats, Matrix
+
+MISSING, OTHER = "Missing", "Other"
+
+# Many models take only dense input, so the output is sparse only where dense would be too large.
+_DENSE_CELLS_FROM_COUNTS = 10_000_000
+_DENSE_CELLS_FROM_TEXT = 150_000_000
+
+# XGBoost and LightGBM refuse these characters in a column's name.
+_SAFE_NAME = str.maketrans(
+    {"<": "lt", "[": "(", "]": ")", "{": "(", "}": ")", ":": ".", ",": ";", '"': "'"}
+)
+
+
+@dataclass(frozen=True)
+class _Number:
+    name: str
+    median: float
+    centre: float = 0.0
+    spread: float = 1.0
+
+    @classmethod
+    def learn(cls, name: str, column: Column, scale: bool) -> Self:
+        if columns.is_counts(column):
+            # Centring would fill in the zeros.
+            stored = _stored(column)[1]
+            mean = stored.sum() / len(column)
+            squares = ((stored - mean) ** 2).sum() + (len(column) - len(stored)) * mean**2
+            varies = np.ptp(stored) > 0 if len(stored) == len(column) else stored.any()
+            return cls(name, 0.0, 0.0, np.sqrt(squares / len(column)) if scale and varies else 1.0)
+        values = columns.numbers(column)
+        known = np.isfinite(values)
+        median = float(np.median(values[known])) if known.any() else 0.0
+        if not scale or columns.is_boolean(column):
+            return cls(name, median)
+        values = np.where(known, values, median)
+        if not np.ptp(values):
+            return cls(name, median, centre=median)
+        return cls(name, median, float(values.mean()), float(values.std()) or 1.0)
+
+    @property
+    def outputs(self) -> list[str]:
+        return [self.name]
+
+    def encode(self, column: Column) -> Iterator[Any]:
+        if columns.is_counts(column) and not self.centre:
+            positions, stored = _stored(column)
+            yield columns.sparse_column(len(column), positions, stored / self.spread)
+        else:
+            values = columns.numbers(column)
+            yield (np.where(np.isfinite(values), values, self.median) - self.centre) / self.spread
+
+
+def _stored(column: Column) -> tuple[NDArray[np.int32], Floats]:
+    array: Any = column.array
+    values = np.asarray(array.sp_values, dtype=np.float64)
+    return array.sp_index.to_int_index().indices, np.where(np.isfinite(values), values, 0.0)
+
+
+@dataclass(frozen=True)
+class _Text:
+    name: str
+    levels: list[str]
+    pooled: bool
+
+    @classmethod
+    def learn(cls, name: str, column: Column, max_levels: int) -> Self:
+        codes, levels = columns.level_codes(column)
+        if pooled := len(levels) > max_levels:
+            counts = np.bincount(codes[codes >= 0])
+            commonest = np.argsort(-counts, kind="stable")[: max_levels - 1]
+            levels = [*(levels[at] for at in sorted(commonest) if counts[at] > 1), OTHER]
+        if (codes < 0).any():
+            levels.append(MISSING)
+        return cls(name, list(dict.fromkeys(levels)), pooled)
+
+    @property
+    def outputs(self) -> list[str]:
+        return [f"{self.name}_{level.translate(_SAFE_NAME)}" for level in self.levels[1:]]
+
+    def encode(self, column: Column) -> Iterator[Any]:
+        if len(self.levels) == 1:
+            return
+        unknown = self.levels.index(OTHER) if self.pooled else 0
+        missing = self.levels.index(MISSING) if MISSING in self.levels else unknown
+        codes = columns.recode(
+            *columns.level_codes(column), self.levels, unknown=unknown, missing=missing
+        )
+        for level in range(1, len(self.levels)):
+            yield (codes == level).astype(np.float64)
+
+
+class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Fills, encodes and standardises a table, using only what it learned from the training rows.
+
+    Numbers and dates get the training median where missing, and are standardised if `scale`.
+    Booleans become 0/1. Text becomes one 0/1 column per level but the first, with a level
+    "Missing"; beyond `max_levels`, the rarer levels are pooled as "Other". With
+    `sparse="auto"` the output is sparse where a dense table would be too large.
+    """
+
+    def __init__(
+        self, scale: bool = True, max_levels: int = 100, sparse: bool | Literal["auto"] = "auto"
+    ) -> None:
+        self.scale = scale
+        self.max_levels = max_levels
+        self.sparse = sparse
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if self.max_levels < 2:
+            raise ValueError(f"max_levels is {self.max_levels}, and must be 2 or more.")
+        if self.sparse not in (True, False, "auto"):
+            raise ValueError(f'sparse is {self.sparse!r}, and must be True, False or "auto".')
+        frame = columns.as_frame(self, X, fitting=True)
+        self.encoders_: list[_Number | _Text] = []
+        counts = plain = 0
+        for name in frame.columns:
+            column = frame[name]
+            if columns.is_text(column):
+                self.encoders_.append(_Text.learn(name, column, self.max_levels))
+            else:
+                self.encoders_.append(_Number.learn(name, column, self.scale))
+                counts += columns.is_counts(column)
+                plain += not columns.is_counts(column)
+        self.names_ = _distinct_names(self.encoders_)
+        width = len(self.names_)
+        limit = _DENSE_CELLS_FROM_COUNTS if counts else _DENSE_CELLS_FROM_TEXT
+        too_large = len(frame) * width > limit and plain < width / 2
+        self.sparse_output_ = too_large if self.sparse == "auto" else bool(self.sparse)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        matrix = self.to_matrix(X)
+        if not isinstance(X, pd.DataFrame):
+            return matrix
+        if sparse.issparse(matrix):
+            # scikit-learn keeps a frame sparse only if every one of its columns is.
+            return columns.sparse_frame(matrix, self.names_, X.index)
+        return pd.DataFrame(matrix, index=X.index, columns=self.names_, copy=False)
+
+    def to_matrix(self, X: Any) -> Matrix:
+        """What `transform` gives, without the names."""
+        check_is_fitted(self)
+        frame = columns.as_frame(self, X, fitting=False)
+        encoded = (
+            output
+            for encoder in self.encoders_
+            for output in encoder.encode(columns.column_of(frame, encoder.name))
+        )
+        return columns.stack(encoded, (len(frame), len(self.names_)), as_sparse=self.sparse_output_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        check_is_fitted(self)
+        return np.asarray(self.names_, dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        return columns.accept_any_table(super().__sklearn_tags__())
+
+
+def _distinct_names(encoders: list[_Number | _Text]) -> list[str]:
+    """A number keeps its name. A level whose name is taken gets a trailing underscore."""
+    taken = {encoder.name for encoder in encoders if isinstance(encoder, _Number)}
+    names = []
+    for encoder in encoders:
+        for name in encoder.outputs:
+            while isinstance(encoder, _Text) and name in taken:
+                name += "_"
+            taken.add(name)
+            names.append(name)
+    return names
