@@ -1,0 +1,75 @@
+"""One set of predictions: its scores, and its gains over the baseline."""
+
+import math
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from harness import metrics
+from harness.metrics import TOLERANCE, Floats, ScoreName
+from harness.scoring.leaderboard import HEADLINE_SCORES, Gain, Score
+
+CONFIDENCE = 0.95
+NO_ERROR = 1e-13
+"""A standard error this small is zero but for rounding, and decides nothing."""
+_STANDARD_ERRORS = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+
+
+def resolve_cutoff(cutoff: float | Literal["prevalence"], train_share: float) -> float:
+    return float(train_share if cutoff == "prevalence" else cutoff)
+
+
+def score(labels: ArrayLike, predictions: ArrayLike, cutoff: float) -> Score:
+    y, p = np.asarray(labels, dtype=bool), np.asarray(predictions, dtype=np.float64)
+    return Score(
+        log_loss=metrics.log_loss(y, p),
+        error=metrics.error(y, p, cutoff),
+        auc=metrics.auc(y, p),
+        brier=metrics.brier(y, p),
+        balanced_error=metrics.balanced_error(y, p, cutoff),
+    )
+
+
+def standard_error(differences: Floats) -> float:
+    """Of the mean of per-row differences."""
+    rows = len(differences)
+    return float(differences.std(ddof=1)) / math.sqrt(rows) if rows > 1 else 0.0
+
+
+class Scorer:
+    """Scores any number of predictions on the same rows, against the same baseline."""
+
+    def __init__(
+        self, labels: ArrayLike, train_share: float, cutoff: float, decimals: int | None = None
+    ) -> None:
+        self.labels = np.asarray(labels, dtype=bool)
+        self.cutoff, self.decimals = cutoff, decimals
+        constant = np.full(len(self.labels), train_share)
+        self.baseline = self.score(constant)
+        self._baseline_losses = {name: self.row_losses(name, constant) for name in HEADLINE_SCORES}
+
+    def score(self, predictions: Floats) -> Score:
+        exact = score(self.labels, predictions, self.cutoff)
+        return exact if self.decimals is None else exact.rounded(self.decimals)
+
+    def row_losses(self, name: ScoreName, predictions: Floats) -> Floats:
+        return metrics.row_losses(name, self.labels, predictions, self.cutoff)
+
+    def gains(self, predictions: Floats, own: Score) -> dict[ScoreName, Gain]:
+        gains = {}
+        for name, baseline_losses in self._baseline_losses.items():
+            value = self._round(self.baseline.loss(name) - own.loss(name))
+            error = standard_error(baseline_losses - self.row_losses(name, predictions))
+            margin = self._round(_STANDARD_ERRORS * error)
+            low, high = self._round(value - margin), self._round(value + margin)
+            # A copy of the baseline must not beat it by a rounding error.
+            beats = value > TOLERANCE
+            gains[name] = Gain(
+                value, low, high, beats, clear=beats and low > 0 and error > NO_ERROR
+            )
+        return gains
+
+    def _round(self, value: float) -> float:
+        return value if self.decimals is None else round(value, self.decimals)
