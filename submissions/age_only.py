@@ -1,10 +1,7 @@
-"""The simplest real model: a logistic regression on one column."""
+"""The simplest real model: a logistic regression on one column, written as an R formula."""
 
-from sklearn.compose import make_column_transformer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from harness.models import Logit
 
 
 def build():
-    age = make_column_transformer(("passthrough", ["Age"]))
-    return make_pipeline(age, LogisticRegression())
+    return Logit("No.show ~ Age")

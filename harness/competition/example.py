@@ -8,8 +8,12 @@ from harness.records import Entry, Form
 # SHA-256 with LF line ends. They are pinned because, in a checkout, the example's submissions/
 # is also where a user may put other people's files.
 ENTRY_DIGESTS = {
-    "age_only.py": "2e9644234ec651c667b550e139294741ed40416c1e5ea272fd3575938219810c",
-    "logistic.py": "d26824e9869a64dc32c58662dc7b8404d79097d0d53bd2d68fa35ef798dc3106",
+    "age_only.py": "8be2ee830673e674e2ddd653e51ef72f0dc9003f8ce4052e0a13791f3ea81538",
+    "boosting.py": "5249fc94dbde605e3fbd9eefbf4c98555179300fc477f77d0ffcd7b342f6c586",
+    "date_features.py": "cbe61c8466dddc59f33db84600fcd79c896354edc84e21affbd0c74d874c7d12",
+    "forest.py": "ede71968f70b2a5dd0a09637fb347798a0df4605c2da2cfa6011b94c9e7b7b9a",
+    "logistic.py": "219855cb69ea27a11d4e3a1a95f0e305c0cb3c5977954efa798b902a34cc2fc0",
+    "stepwise.py": "b868070152b42d970dd18dce3025a2b6bb0a4a2e9998c97ef1cb3fe045b57a81",
 }
 _OTHER_FILES = ("competition.toml", "data/README.md", "data/train.csv", "data/test.csv")
 
