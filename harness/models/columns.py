@@ -107,7 +107,7 @@ def numbers(column: Column) -> Floats:
     if is_date(column):
         column = column - pd.Timestamp(0, unit="s", tz="UTC" if column.dt.tz else None)
     if column.dtype.kind == "m":
-        column = column / pd.Timedelta(1, unit="D")
+        column = column.dt.total_seconds() / 86_400
     try:
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
     except (TypeError, ValueError):
@@ -192,7 +192,7 @@ def sparse_frame(matrix: Matrix, names: Sequence[str], index: Any = None) -> pd.
     matrix = sparse.csc_array(matrix, dtype=np.float64)
     matrix.sum_duplicates()
     columns = {
-        name: pd.arrays.SparseArray.from_spmatrix(
+        name: pd.arrays.SparseArray.from_spmatrix(  # type: ignore[attr-defined]
             sparse_column(matrix.shape[0], matrix.indices[start:end], matrix.data[start:end])
         )
         for name, start, end in zip(names, matrix.indptr[:-1], matrix.indptr[1:], strict=True)

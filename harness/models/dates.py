@@ -60,7 +60,7 @@ class DateFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         frame = columns.as_frame(self, X, fitting=False)
         added: list[Any] = []
         for name in self.dates_ if self.weekday else ():
-            days = _calendar_dates(columns.column_of(frame, name)).dt.dayofweek
+            days = _calendar_dates(columns.column_of(frame, name)).dt.day_of_week
             codes = days.fillna(-1).to_numpy(dtype=np.int8)
             added.append(pd.Categorical.from_codes(codes, pd.Index(_WEEKDAYS)))
         if self.lag_columns_:

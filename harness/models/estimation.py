@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from harness.models import newton
 from harness.models.collinearity import redundant_columns
@@ -49,7 +48,9 @@ def estimate(matrix: Matrix, y: Floats, names: Sequence[str], *, intercept: bool
     elif not fit.converged:
         warnings.append("The fit did not converge, so its estimates cannot be trusted.")
 
-    covariance = newton.solve(newton.information(design, expit(fit.log_odds)), np.eye(len(kept)))
+    covariance = newton.solve(
+        newton.information(design, newton.probabilities(fit.log_odds)), np.eye(len(kept))
+    )
     values, variances = fit.coefficients.copy(), np.diag(covariance).copy()
     if intercept:
         undo_centring = np.concatenate([[1], -centres[1:]])
@@ -109,7 +110,7 @@ def _describe_separation(
         pull = np.abs(fit.runaway) * span
         guilty = pull > 0.01 * pull.max()
     return (
-        f"Separation: {name_some([names[at] for at in np.flatnonzero(guilty)])} can tell the "
+        f"Separation: {name_some([names[at] for at in np.flatnonzero(guilty).tolist()])} can tell the "
         "class of some or all training rows without error, so those estimates grow without end "
         "and their standard errors mean nothing. Remove the column, merge its rare levels, or "
         "use a penalised model."

@@ -1,17 +1,65 @@
 """Forward selection by AIC. It chooses what fitting every candidate would, but fits only a few.
 
-For any probabilities q that satisfy the likelihood equations, no coefficients gain more
-log-likelihood over the current fit p than the divergence of q from p (convex duality). One Newton
-step gives such a q wherever it stays within [0, 1], and its divergence is at most the candidate's
-score statistic. So a candidate whose score statistic is below the best gain yet cannot win.
+Take any probabilities q that satisfy a model's likelihood equations, X'q = X'y. By convex duality,
+no coefficients reach a log-likelihood above the sum of q ln q + (1 - q) ln(1 - q). One Newton step
+from the current fit gives such a q, and with it a close ceiling on what a candidate can gain.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from harness.models import newton
 from harness.models.columns import Floats, Matrix, dense
+
+_TOLERANCE = 1e-11
+_MAX_CLIPPINGS = 6
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """The current fit, with one more column at a coefficient of zero."""
+
+    design: Floats
+    chance: Floats
+    weights: Floats
+    gradient: Floats
+    information: Floats
+    step: Floats
+
+    def cannot_gain(self, amount: float, log_likelihood: float) -> bool:
+        q = self.design @ self.step
+        q *= self.weights
+        q += self.chance
+        if q.min() >= 0 and q.max() <= 1:
+            # The score statistic is a looser ceiling that costs no logarithms.
+            if self.gradient @ self.step <= amount:
+                return True
+        elif not self._bring_into_range(q):
+            return False
+        q = q.clip(1e-300, 1 - 1e-16)
+        return bool(q @ np.log(q) + (1 - q) @ np.log(1 - q) <= log_likelihood + amount)
+
+    def _bring_into_range(self, q: Floats) -> bool:
+        """Pins outlying rows at 0 or 1, and lets the other rows make up the difference."""
+        weights, information = self.weights.copy(), self.information.copy()
+        size = np.sqrt(np.diag(information))
+        for _ in range(_MAX_CLIPPINGS):
+            outside = np.flatnonzero(np.abs(q - 0.5) > 0.5 + 1e-12)
+            if not len(outside):
+                return True
+            rows, pinned = self.design[outside], q[outside].clip(0, 1)
+            excess = rows.T @ (q[outside] - pinned)
+            information -= rows.T @ (rows * weights[outside, None])
+            if np.diag(information).min() <= 0:
+                break
+            step = newton.solve(information, excess)
+            if not np.abs((information @ step - excess) / size).max() < 1e-9:
+                break
+            q[outside], weights[outside] = pinned, 0
+            q += weights * (self.design @ step)
+        return False
 
 
 def select_forward(
@@ -21,18 +69,23 @@ def select_forward(
     if not sparse.issparse(matrix):
         matrix = np.asfortranarray(matrix - matrix.mean(axis=0))
     squared = matrix.multiply(matrix) if sparse.issparse(matrix) else matrix**2
-    design = np.ones((len(y), 1), order="F")
-    fit = newton.fit_logistic(design, y)
+    # The intercept, the chosen columns, and a place for the candidate.
+    design = np.ones((len(y), 8), order="F")
+    fit = newton.fit_logistic(design[:, :1], y)
     chosen: list[int] = []
     aics = [2 - 2 * fit.log_likelihood]
     while len(chosen) != max_columns:
+        width = len(chosen) + 2
+        if width > design.shape[1]:
+            design = np.asfortranarray(np.hstack([design, design]))
         # A column costs 2 in AIC, which is 1 in log-likelihood.
-        best = _best_addition(matrix, squared, y, design, fit, least_gain=1 + min_gain / 2)
+        best = _best_addition(matrix, squared, y, design[:, :width], fit, 1 + min_gain / 2)
         if best is None:
             break
-        column, design, fit = best
+        column, fit = best
+        design[:, width - 1 : width] = dense(matrix[:, column : column + 1])
         chosen.append(column)
-        aics.append(2 * design.shape[1] - 2 * fit.log_likelihood)
+        aics.append(2 * width - 2 * fit.log_likelihood)
     return chosen, aics
 
 
@@ -43,34 +96,38 @@ def _best_addition(
     design: Floats,
     fit: newton.LogisticFit,
     least_gain: float,
-) -> tuple[int, Floats, newton.LogisticFit] | None:
-    chance = expit(fit.log_odds)
-    weights = chance * (1 - chance)
-    shared = (matrix.T @ (design * weights[:, None])).T
-    explained = newton.solve(newton.information(design, chance), shared)
-    total = squared.T @ weights
+) -> tuple[int, newton.LogisticFit] | None:
+    """Each candidate is tried in the last column of `design`, the most promising first."""
+    chance = newton.probabilities(fit.log_odds)
+    weights, current = chance * (1 - chance), design[:, :-1]
+    weighted = current * weights[:, None]
+    information = np.pad(weighted.T @ current, (0, 1))
+    shared, total = (matrix.T @ weighted).T, squared.T @ weights
+    own_gradient, gradients = current.T @ (y - chance), matrix.T @ (y - chance)
+
+    own_step = newton.solve(information[:-1, :-1], own_gradient)
+    explained = newton.solve(information[:-1, :-1], shared)
     unexplained = total - (shared * explained).sum(axis=0)
     # This leaves out the columns already chosen, and any that follow exactly from those.
-    candidates = np.flatnonzero(unexplained > 1e-10 * total)
-    gradient = (matrix.T @ (y - chance) - (design.T @ (y - chance)) @ explained)[candidates]
-    slopes = gradient / unexplained[candidates]
-    scores = slopes * gradient
+    free = np.flatnonzero(unexplained > 1e-10 * total)
+    slopes = (gradients - own_step @ shared)[free] / unexplained[free]
 
     best = None
-    for at in np.argsort(-scores, kind="stable"):
-        column = int(candidates[at])
-        values = dense(matrix[:, column : column + 1])[:, 0]
-        if scores[at] <= least_gain:
-            stepped = chance + weights * slopes[at] * (values - design @ explained[:, column])
-            if stepped.min() >= 0 and stepped.max() <= 1:
-                continue
-        wider = np.empty((len(y), design.shape[1] + 1), order="F")
-        wider[:, :-1], wider[:, -1] = design, values
-        tried = newton.fit_logistic(wider, y, start=np.append(fit.coefficients, 0))
-        gain = tried.log_likelihood - fit.log_likelihood
+    rounding = 10 * _TOLERANCE * abs(fit.log_likelihood)
+    for at in np.argsort(-(slopes**2) * unexplained[free], kind="stable"):
+        column = int(free[at])
+        design[:, -1:] = dense(matrix[:, column : column + 1])
+        information[-1] = information[:, -1] = np.append(shared[:, column], total[column])
+        step = np.append(own_step - slopes[at] * explained[:, column], slopes[at])
+        gradient = np.append(own_gradient, gradients[column])
         # Of columns that gain the same but for rounding, the earlier one wins.
-        rounding = 1e-10 * abs(fit.log_likelihood)
-        margin = 0 if best is None else -rounding if column < best[0] else rounding
-        if gain > least_gain + margin:
-            best, least_gain = (column, wider, tried), gain
+        needed = least_gain + (0 if best is None else -rounding if column < best[0] else rounding)
+        candidate = _Candidate(design, chance, weights, gradient, information, step)
+        promising = gradient @ step / 2 > needed
+        if not promising and candidate.cannot_gain(needed, fit.log_likelihood):
+            continue
+        start = np.append(fit.coefficients, 0)
+        tried = newton.fit_logistic(design, y, start, first_step=step, tolerance=_TOLERANCE)
+        if (gain := tried.log_likelihood - fit.log_likelihood) > needed:
+            best, least_gain = (column, tried), gain
     return best

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,7 +15,7 @@ from harness.models.estimation import estimate
 from harness.models.formula.design import Design
 from harness.models.formula.syntax import parse
 from harness.models.labels import encode_labels
-from harness.models.newton import null_log_likelihood
+from harness.models.newton import null_log_likelihood, probabilities
 from harness.models.preprocessor import Preprocessor
 from harness.models.summary import INTERCEPT, Summary, summarise
 
@@ -85,7 +84,7 @@ class Logit(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Floats:
         log_odds = self.decision_function(X)
-        return np.column_stack([expit(-log_odds), expit(log_odds)])
+        return np.column_stack([probabilities(-log_odds), probabilities(log_odds)])
 
     def predict(self, X: Any) -> NDArray[Any]:
         second = self.decision_function(X) > 0

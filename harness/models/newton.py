@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.special import expit
 
 from harness.models.columns import Floats, Matrix
 
 _MAX_STEPS = 100
 _MAX_HALVINGS = 40
-_TOLERANCE = 1e-11
-_BLOCK_CELLS = 500_000
+_ROUNDING = 1e-11
+_BLOCK_CELLS = 60_000
 
 
 @dataclass(frozen=True)
@@ -25,38 +24,58 @@ class LogisticFit:
     """Under separation, the direction in which the coefficients grow without end."""
 
 
-def fit_logistic(design: Matrix, y: Any, start: Floats | None = None) -> LogisticFit:
-    """Maximum likelihood. `design` holds its own column of ones, if it is to have one."""
+def fit_logistic(
+    design: Matrix,
+    y: Any,
+    start: Floats | None = None,
+    *,
+    first_step: Floats | None = None,
+    tolerance: float = 1e-22,
+) -> LogisticFit:
+    """Maximum likelihood. `design` holds its own column of ones, if it is to have one.
+
+    It stops once another step would gain less than the share `tolerance` of the log-likelihood.
+    """
     y = np.asarray(y, dtype=np.float64)
     coefficients = np.zeros(design.shape[1]) if start is None else start
     log_odds = design @ coefficients
     reached = log_likelihood(y, log_odds)
-    for _ in range(_MAX_STEPS):
-        chance = expit(log_odds)
-        gradient = design.T @ (y - chance)
-        step = solve(information(design, chance), gradient)
+    for steps in range(_MAX_STEPS):
+        if steps or first_step is None:
+            chance = probabilities(log_odds)
+            step = solve(information(design, chance), design.T @ (y - chance))
+        else:
+            step = first_step
         move = design @ step
-        slack = _TOLERANCE * (abs(reached) + 1)
+        slack = _ROUNDING * (abs(reached) + 1)
         for halvings in range(_MAX_HALVINGS):
             share = 0.5**halvings
-            tried = log_likelihood(y, log_odds + share * move)
+            moved = log_odds + share * move
+            tried = log_likelihood(y, moved)
             if tried >= reached - slack:
-                coefficients = coefficients + share * step
-                log_odds = log_odds + share * move
+                coefficients, log_odds = coefficients + share * step, moved
                 break
         else:
             break
         gained, reached = tried - reached, tried
-        if gained < slack:
+        longest = max(move.max(), -move.min())
+        # The weights change no faster than the log-odds, which bounds the next step's gain.
+        if gained < slack or (longest < 0.1 and gained * longest**2 < tolerance * abs(reached)):
             # At a true maximum the steps vanish. Under separation they stay long and gain nothing.
-            runaway = step if np.abs(move).max() > 0.1 else None
+            runaway = step if longest > 0.1 else None
             return LogisticFit(coefficients, reached, log_odds, True, runaway)
     return LogisticFit(coefficients, reached, log_odds, False, None)
 
 
+def probabilities(log_odds: Floats) -> Floats:
+    # Several times as fast as scipy's expit.
+    return np.asarray(1 / (1 + np.exp(np.minimum(-log_odds, 700))))
+
+
 def log_likelihood(y: Floats, log_odds: Floats) -> float:
-    against = (1 - 2 * y) * log_odds
-    return -float(np.maximum(against, 0).sum() + np.log1p(np.exp(-np.abs(against))).sum())
+    against = np.abs(log_odds)
+    wrong_side = (log_odds > 0) != (y > 0)
+    return -float(against @ wrong_side + np.log(1 + np.exp(-against)).sum())
 
 
 def null_log_likelihood(y: Floats) -> float:
@@ -73,7 +92,7 @@ def information(design: Matrix, chance: Floats) -> Floats:
         return np.asarray((weighted.T @ weighted).toarray())
     width = design.shape[1]
     total = np.zeros((width, width))
-    rows = max(_BLOCK_CELLS // width, width)
+    rows = max(_BLOCK_CELLS // width, width, 1024)
     for start in range(0, len(design), rows):
         weighted = design[start : start + rows] * root[start : start + rows]
         total += weighted.T @ weighted

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from harness.models import columns
@@ -82,14 +83,14 @@ class DropCollinear(_Selector):
         correlation = correlations(self._read(X))
         names = columns.input_names(self)
         typed = [self.keep] if isinstance(self.keep, str) else self.keep
-        protected = np.isin(names, [columns.require_name(name, names) for name in typed])
+        protected = np.isin(names, [name for one in typed for name in _columns_named(one, names)])
 
         # Of columns that repeat each other exactly, the first stays: put the protected first.
         order = np.argsort(~protected, kind="stable")
         repeats = redundant_columns(correlation[np.ix_(order, order)])
         gone = {int(order[at]): np.inf if made_of else np.nan for at, made_of in repeats.items()}
         left = np.array([at for at in range(len(names)) if at not in gone], dtype=np.intp)
-        inverse = np.linalg.inv(correlation[np.ix_(left, left)])
+        inverse: Matrix = np.linalg.inv(correlation[np.ix_(left, left)])
         while len(left):
             factors = np.where(protected[left], 0, np.diag(inverse))
             # Two columns may share a VIF but for rounding: then the later one goes.
@@ -108,6 +109,12 @@ class DropCollinear(_Selector):
         final = gone | dict(zip(left.tolist(), np.diag(inverse).tolist(), strict=True))
         self.vif_ = {names[at]: final[at] for at in self._positions()}
         return self
+
+
+def _columns_named(typed: str, names: list[str]) -> list[str]:
+    """That column, or the ones that Preprocessor made of its levels."""
+    levels = [name for name in names if name.startswith(f"{typed}_")]
+    return levels if levels and typed not in names else [columns.require_name(typed, names)]
 
 
 def _without(inverse: Floats, column: int) -> Floats:
@@ -148,4 +155,5 @@ class ForwardSelect(_Selector):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
+        tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import TypeAlias
 
-MAX_DEPTH = 50
+MAX_DEPTH = 100
 
 _TOKEN = re.compile(
     r"""\s*(?:
@@ -95,8 +95,7 @@ class _Parser:
         return found
 
     def expression(self, tighter_than: int, depth: int) -> Node:
-        if depth > MAX_DEPTH:
-            raise ValueError(f"The formula is nested more than {MAX_DEPTH} deep.")
+        _require_shallow(depth)
         left = self.operand(depth + 1)
         while (sign := self.sign()) != "!" and _BINDING.get(sign, 0) > tighter_than:
             self.tokens.pop()
@@ -138,8 +137,14 @@ class _Parser:
                 raise self.fault('")"')
 
 
-def spell(node: Node) -> str:
+def _require_shallow(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise ValueError(f"The formula is nested more than {MAX_DEPTH} deep, the limit.")
+
+
+def spell(node: Node, depth: int = 0) -> str:
     """The expression as R prints it, which is how coefficients are named."""
+    _require_shallow(depth)
     match node:
         case Name(text):
             return text if re.fullmatch(r"(?:[^\W\d_]|\.)[\w.]*", text) else f"`{text}`"
@@ -149,9 +154,9 @@ def spell(node: Node) -> str:
             return "TRUE" if truth else "FALSE"
         case Constant(number):
             return f"{number:.15g}"
-    parts = [spell(argument) for argument in node.arguments]
+    parts = [spell(argument, depth + 1) for argument in node.arguments]
     if node.function not in _BINDING:
-        parts += [f"{option} = {spell(value)}" for option, value in node.options]
+        parts += [f"{option} = {spell(value, depth + 1)}" for option, value in node.options]
         return f"{node.function.removesuffix('(')}({', '.join(parts)})"
     if len(parts) == 1:
         return node.function + parts[0]

@@ -17,13 +17,16 @@ class Terms:
 
     def __init__(self, formula: Node, columns: Sequence[str]) -> None:
         self._columns = columns
-        self._positions: dict[Node, int] = {}
+        self._positions: dict[str, int] = {}
+        self.variables: list[Node] = []
         self.intercept = True
         self.terms = sorted(self._expand(formula, adding=True), key=len)
-        self.variables = list(self._positions)
 
     def _variable(self, node: Node) -> Term:
-        return frozenset([self._positions.setdefault(node, len(self._positions))])
+        position = self._positions.setdefault(spell(node), len(self.variables))
+        if position == len(self.variables):
+            self.variables.append(node)
+        return frozenset([position])
 
     def _expand(self, node: Node, adding: bool) -> list[Term]:
         # A sum of thousands of columns is a tree that deep on its left, so walk that side.
