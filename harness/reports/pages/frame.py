@@ -6,7 +6,9 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from harness.metrics import SCORE_WORDS
 from harness.reports.pages import numbers
+from harness.reports.text import counted
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
@@ -35,9 +37,10 @@ def environment() -> Environment:
         percent=numbers.percent,
         significant=numbers.significant,
         thousands=numbers.thousands,
-        counted=numbers.counted,
+        counted=counted,
         compact=numbers.compact,
     )
+    made.globals.update(words=SCORE_WORDS)
     made.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return made
 

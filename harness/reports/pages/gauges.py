@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median_high
 
 from harness.scoring.leaderboard import Gain
+
+WILD = 3
+"""How many times the best gain, or the usual loss, an entry may lose and still be on the scale."""
 
 
 @dataclass(frozen=True)
@@ -17,8 +21,8 @@ class Scale:
 
 
 def gain_scale(gains: Sequence[Gain]) -> Scale:
-    """A scale with zero on it, on which one wild entry does not flatten all the others."""
+    """A scale with zero on it. It leaves out a wild entry that would flatten all the others."""
     high = max([0.0, *(gain.high for gain in gains)])
-    lows = sorted((gain.low for gain in gains), reverse=True) or [0.0]
-    typical = lows[(len(lows) - 1) // 2]
-    return Scale(min(0.0, max(lows[-1], min(-high, 2 * typical))), high)
+    typical = median_high(gain.low for gain in gains) if gains else 0.0
+    fence = -WILD * max(high, -typical)
+    return Scale(min([0.0, *(gain.low for gain in gains if gain.value >= fence)]), high)

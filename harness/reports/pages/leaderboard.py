@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from harness.metrics import SCORE_WORDS
+from harness.reports import wording
 from harness.reports.pages.frame import assets, render
 from harness.reports.pages.gauges import Scale, gain_scale
 from harness.reports.pages.numbers import compact
@@ -25,8 +26,8 @@ def leaderboard_pages(
     gains = {
         name: gain_scale([entry.gains[name] for entry in board.ranked]) for name in HEADLINE_SCORES
     }
-    digits = 4 if board.decimals is None else board.decimals
-    shared = {"board": board, "words": SCORE_WORDS, "digits": digits, "scripts": scripts}
+    digits = wording.decimals(board)
+    shared = {"board": board, "wording": wording, "digits": digits, "scripts": scripts}
     summary = {"digits": digits, "words": SCORE_WORDS, "baseline": compact(board.baseline)}
     pages = {
         "index.html": render(
@@ -63,7 +64,7 @@ def leaderboard_pages(
             "teams": [_reported(entry) for entry in board.entries],
         },
     )
-    return pages | assets("leaderboard.js", "team.js", "team-charts.js")
+    return pages | assets("leaderboard.js", "team.js", "curves.js")
 
 
 def report_url(team: str) -> str:
@@ -71,7 +72,7 @@ def report_url(team: str) -> str:
 
 
 def _key(team: str) -> str:
-    return quote(team, safe="", errors="surrogatepass")
+    return quote(team, safe="", errors="backslashreplace")
 
 
 def _charted(entry: Standing, has_report: bool) -> dict[str, object]:

@@ -31,10 +31,6 @@ def thousands(value: int | None) -> str:
     return _written(value, ",")
 
 
-def counted(count: int, singular: str, plural: str = "") -> str:
-    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
-
-
 def compact(value: object, digits: int = 6) -> object:
     """Records as JSON for a chart: few significant digits, and null for what is not finite."""
     if isinstance(value, float):

@@ -49,7 +49,7 @@ const Charts = (() => {
       xaxis: axis({ showline: true, ...chart.x }),
       yaxis: axis(chart.y),
       showlegend: chart.traces.some((trace) => trace.name),
-      legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", traceorder: "normal" },
+      legend: { orientation: "h", xref: "container", x: 0, y: 1.01, yanchor: "bottom", traceorder: "normal" },
       hovermode: "closest",
       hoverlabel: { bgcolor: colours.paper, bordercolor: colours.grey, font: { color: colours.ink, size } },
       // On a phone, a drag must scroll the page.
@@ -175,7 +175,7 @@ const Charts = (() => {
   function rule(axis, at, look) {
     const across = axis === "x" ? "y" : "x";
     return {
-      type: "line", layer: "below", line: { color: look.muted, width: 1.2, dash: "dash" },
+      type: "line", layer: "below", line: { color: look.muted, width: 1.2, dash: "5px,4px" },
       [`${axis}0`]: at, [`${axis}1`]: at, [`${across}ref`]: "paper", [`${across}0`]: 0, [`${across}1`]: 1,
     };
   }
@@ -197,22 +197,10 @@ const Charts = (() => {
     };
   }
 
-  /** ROC curves, each {name, x, y, color, dash}, above the diagonal of guessing. */
-  function roc(curves, look) {
-    const hovertemplate = "%{y:.1%} of positives found<br>%{x:.1%} of negatives flagged<extra></extra>";
-    return {
-      traces: [
-        diagonal("Guessing", 1, look),
-        ...curves.map(({ name, x, y, color, dash }) => ({ name, x, y, mode: "lines", line: { color, dash, width: 2.5 }, hovertemplate })),
-      ],
-      x: { title: "False positive rate", range: [-0.01, 1.01] },
-      y: { title: "True positive rate", range: [-0.01, 1.02] },
-    };
-  }
-
+  /** The line on which x equals y, as a trace. */
   function diagonal(name, end, look) {
     return { name, x: [0, end], y: [0, end], mode: "lines", line: { color: look.grey, dash: "dot", width: 1.5 }, hoverinfo: "skip", legendrank: 2000 };
   }
 
-  return { draw, text, rule, rows, whiskers, roc, diagonal };
+  return { draw, text, rule, rows, whiskers, diagonal };
 })();

@@ -26,7 +26,7 @@
         marker: { size: crowded ? 4 : 9, color: filled ? colour : look.paper, line: { color: colour, width: crowded ? 1 : 2 } },
         hovertemplate: `<b>%{text}</b><br>${number("x", "+")} (${number("customdata.low", "+")} to ${number("customdata.high", "+")})<extra></extra>`,
       })),
-      x: { title: `Baseline's ${words[name]} minus the team's`, ...(outside && { range: [scale.low - room, scale.high + room] }) },
+      x: { title: `Gain in ${words[name]}`, ...(outside && { range: [scale.low - room, scale.high + room] }) },
       y: crowded ? { title: "Rank", autorange: "reversed" } : Charts.rows("Team, by rank", teams.map(({ team }) => team), look),
       layout: { shapes: [Charts.rule("x", 0, look)] },
       rems: crowded ? 26 : Math.max(12, 4 + 1.25 * teams.length),
@@ -37,11 +37,13 @@
 
   function dots(members, x, y, look, hovertemplate) {
     return {
-      mode: "markers",
+      mode: crowded ? "markers" : "markers+text",
+      text: members.map(({ rank }) => rank ?? ""),
+      textfont: { color: look.paper, size: 11, weight: 700 },
       x: members.map(x),
       y: members.map(y),
       customdata: members.map(({ team, url }) => ({ url, team: Charts.text(team, 60) })),
-      marker: { size: crowded ? 7 : 11, color: look.blue, opacity: 0.8, line: { color: look.paper, width: 1 } },
+      marker: { size: crowded ? 7 : 20, color: look.blue, opacity: crowded ? 0.7 : 1, line: { color: look.paper, width: 1 } },
       hovertemplate: `<b>%{customdata.team}</b><br>${hovertemplate}<extra></extra>`,
     };
   }
@@ -62,10 +64,10 @@
     const firstName = first.length > 1 ? "Ranked first" : `First: ${Charts.text(first[0].team, 24)}`;
     return {
       traces: [
-        point("Teams", teams.slice(first.length)),
+        point("Teams", teams.slice(first.length).reverse()),
         point("Baseline", [{ ...baseline, team: "Baseline" }], { symbol: "x", size: 12, color: look.muted }),
         ...(blend ? [point("Class blend", [{ ...blend, team: "Class blend" }], { symbol: "diamond", size: 12, color: look.green })] : []),
-        point(firstName, first, { symbol: "star", size: 17, color: look.orange, line: { color: look.paper, width: 1 } }),
+        { ...point(firstName, first, { symbol: "star", size: 24, color: look.orange, line: { color: look.paper, width: 1 } }), mode: "markers" },
       ],
       x: { title: "Log-loss", range: view("log_loss") },
       y: { title: "Error", range: view("error") },

@@ -37,8 +37,8 @@
 
   function fillTiles(team) {
     const tile = (id, ...texts) => byId(`tile-${id}`).querySelectorAll("p").forEach((line, index) => say(line, texts[index]));
-    const before = team.public_rank ? ` Public rank: ${team.public_rank}.` : "";
-    tile("rank", `${team.rank} of ${ranked.length}`, `By ${words[DATA.rank_by]}. The 95% rank range is ${span(team)}.${before}`);
+    const before = team.public_rank ? ` On the public rows its rank was ${team.public_rank}.` : "";
+    tile("rank", `${team.rank} of ${ranked.length}`, `By ${words[DATA.rank_by]}, with a 95% range of ${span(team)}.${before}`);
     for (const [name, gain] of Object.entries(team.gains)) {
       const verdict = gain.clear ? "Clearly better than" : gain.beats ? "Within luck of" : gain.high < 0 ? "Clearly worse than" : "No better than";
       tile(name, fixed(team.score[name]), `${verdict} the baseline: a gain of ${signed(gain.value)} (${signed(gain.low)} to ${signed(gain.high)}).`);
@@ -71,18 +71,14 @@
     say(byId("params-note"), notes.join(" ").trim());
   }
 
-  function fillConfusion(table, team) {
-    table.hidden = !team;
+  function fillConfusion(place, team) {
+    place.hidden = !team;
     if (!team) return;
-    table.caption.textContent = team.team;
     const { true_negatives, false_positives, false_negatives, true_positives } = team.confusion;
-    const counts = [true_negatives, false_positives, false_negatives, true_positives];
-    const names = ["true negatives", "false positives", "false negatives", "true positives"];
-    table.querySelectorAll("tbody td").forEach((cell, index) => {
-      const inRow = index < 2 ? true_negatives + false_positives : false_negatives + true_positives;
-      cell.firstChild.textContent = whole(counts[index]);
-      cell.lastChild.textContent = `${names[index]}, ${percent(counts[index] / inRow)}`;
-    });
+    const found = percent(true_positives / (true_positives + false_negatives));
+    const flagged = percent(false_positives / (false_positives + true_negatives));
+    place.firstChild.textContent = `${team.team} finds ${found} of the positives, and flags ${flagged} of the negatives.`;
+    for (const cell of place.querySelectorAll("[data-count]")) cell.textContent = whole(team.confusion[cell.dataset.count]);
   }
 
   function fillCurves(pair) {
@@ -90,7 +86,7 @@
     const reason = "the predictions do not fill two bins that are large enough to hide the labels.";
     say(byId("no-curves"), without.length ? `No curves for ${without.join(" or ")}: ${reason}` : "");
     byId("curves").hidden = without.length === pair.length;
-    drawCurves(pair);
+    drawCurves(pair.map(({ team, curves, score }) => ({ name: team, curves, error: score.error })), DATA.cutoff);
   }
 
   function show() {
