@@ -49,7 +49,7 @@ const Charts = (() => {
       xaxis: axis({ showline: true, ...chart.x }),
       yaxis: axis(chart.y),
       showlegend: chart.traces.some((trace) => trace.name),
-      legend: { orientation: "h", xref: "container", x: 0, y: 1.01, yanchor: "bottom", traceorder: "normal" },
+      legend: { orientation: "h", x: 0, y: 1.01, yanchor: "bottom", traceorder: "normal" },
       hovermode: "closest",
       hoverlabel: { bgcolor: colours.paper, bordercolor: colours.grey, font: { color: colours.ink, size } },
       // On a phone, a drag must scroll the page.
