@@ -123,5 +123,7 @@ class Run:
     """Whatever else the task reported, as JSON. It is kept when the job is stopped."""
     cut_short: bool = False
     """The search for `params` ran out of time."""
+    circumstantial: bool = False
+    """It failed in a way that a quieter or roomier machine might not repeat."""
     refit: bool = True
     """False for a file of predictions."""

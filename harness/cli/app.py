@@ -1,9 +1,12 @@
 """The command's entry point, and the one handler of errors."""
 
+import errno
 import importlib
+import io
 import sys
+import traceback
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -30,6 +33,8 @@ COMMANDS = {
     "submit": "live:submit",
     "live": "live:live",
 }
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_OUR_BUG = 3
 
 
 def choose_folder(
@@ -63,8 +68,25 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # A name that the terminal cannot show must not stop the leaderboard.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     try:
         build_app()(prog_name="harness")
     except HarnessError as error:
-        print(error, file=sys.stderr)
-        sys.exit(1 if isinstance(error, EntryError) else 2)
+        _stop(str(error), 1 if isinstance(error, EntryError) else 2)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        step = (
+            "Free some space" if error.errno in _NO_ROOM else "Check the path and its permissions"
+        )
+        _stop(f"{place}{error.strerror or error}.\n{step}, then run the command again.", 2)
+    except Exception:
+        traceback.print_exc()
+        _stop("\nThis is a bug in harness, and no team's fault. Please report it.", _OUR_BUG)
+
+
+def _stop(message: str, exit_code: int) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(exit_code)

@@ -1,0 +1,151 @@
+"""From one entry to its Run: the cache, tuning and the fit."""
+
+from __future__ import annotations
+
+import json
+import platform
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from harness.competition.rules import Competition
+from harness.errors import EntryError
+from harness.records import Entry, Form, Job, Run, Status
+from harness.sandbox.environment import package_versions, r_versions, source_digest
+from harness.sandbox.runner import Runner
+from harness.store.cache import digest_of, load_run, save_run
+
+if TYPE_CHECKING:
+    from harness.competition.loading import Data
+
+# The rooms whose code can change what a fit predicts.
+_FITTING_ROOMS = ("competition", "entries", "models", "sandbox", "worker")
+_LONGEST_PARAMS = 10_000
+
+
+def make_job(
+    competition: Competition, entry: Entry, task: str, arguments: Mapping[str, Any]
+) -> Job:
+    rules = competition.rules
+    return Job(entry, task, rules.seed, rules.limits.seconds, rules.limits.memory_mb, arguments)
+
+
+def fit_job(
+    competition: Competition,
+    entry: Entry,
+    *,
+    params: Mapping[str, Any] | None = None,
+    drawn: Mapping[str, Any] | None = None,
+    train_rows: object = None,
+    predict: Mapping[str, object] | None = None,
+) -> Job:
+    """A value in `predict` is "test", "validation", "train", training rows' indices or a frame."""
+    arguments = {
+        "params": params or {},
+        "drawn": drawn,
+        "train_rows": train_rows,
+        "predict": predict or {"test": "test"},
+    }
+    return make_job(competition, entry, "fit", arguments)
+
+
+def require_ok(run: Run) -> Run:
+    if run.status is Status.OK:
+        return run
+    from harness.reports.failure import failure_text
+
+    raise EntryError(failure_text(run))
+
+
+def run_entry(
+    competition: Competition,
+    data: Data,
+    entry: Entry,
+    runner: Runner,
+    *,
+    trials: int | None = None,
+    use_cache: bool = True,
+    cores: int = 1,
+) -> Run:
+    """Any entry's predictions for the test rows. `cores` speeds up tuning, and changes nothing."""
+    if entry.fault:
+        return Run(entry.team, Status.INVALID, entry.fault)
+    if entry.form is Form.PREDICTIONS:
+        from harness.entries.predictions import match_predictions
+
+        return match_predictions(entry, data.test_ids, data.id_name)
+    trials = competition.rules.tuning.trials if trials is None else trials
+    key = _cache_key(competition, data, entry, runner.isolation, trials)
+    if use_cache and (cached := load_run(competition.cache, key, entry.team)):
+        return cached
+    search = Run(entry.team, Status.OK)
+    if trials:
+        from harness.pipeline.tuning import search_params
+
+        search = search_params(competition, data.split, entry, runner, trials, cores)
+    run = fit_after_search(competition, entry, runner, search)
+    if use_cache and not run.circumstantial:
+        save_run(competition.cache, key, run)
+    return run
+
+
+def fit_after_search(competition: Competition, entry: Entry, runner: Runner, search: Run) -> Run:
+    if search.status is not Status.OK:
+        return replace(search, values={}, params={})
+    drawn = search.values.get("drawn")
+    if not _is_publishable([search.params, drawn]):
+        fault = f"{entry.main}: the tuned parameters are too long, or are not plain values"
+        return Run(entry.team, Status.INVALID, fault, log=search.log)
+    fit = runner.run(fit_job(competition, entry, params=search.params, drawn=drawn))
+    return replace(
+        fit,
+        message=search.message if fit.status is Status.OK else fit.message,
+        log=search.log + fit.log,
+        seconds=search.seconds + fit.seconds,
+        predictions={"test": fit.predictions["test"]} if fit.status is Status.OK else {},
+        values={"drawn": drawn} if drawn else {},
+        cut_short=search.cut_short,
+    )
+
+
+def _is_publishable(value: object) -> bool:
+    try:
+        text = json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        return False
+    return len(text) <= _LONGEST_PARAMS and text.count(b"[") + text.count(b"{") <= 100
+
+
+def _cache_key(
+    competition: Competition, data: Data, entry: Entry, isolation: str, trials: int
+) -> str:
+    rules = competition.rules
+    return digest_of(
+        entry.digest,
+        data.split_digest,
+        rules.seed,
+        rules.limits.model_dump(),
+        _search_settings(competition, entry, trials) if trials else None,
+        isolation,
+        environment_digest(with_r=entry.form is Form.R),
+        source_digest(*_FITTING_ROOMS),
+    )
+
+
+def _search_settings(competition: Competition, entry: Entry, trials: int) -> object:
+    from harness.pipeline.tuning import may_have_space
+
+    if not may_have_space(entry):
+        return None
+    scoring = competition.rules.scoring
+    cutoff = scoring.cutoff if scoring.rank_by in ("error", "balanced_error") else None
+    return trials, competition.rules.tuning.model_dump(exclude={"trials"}), scoring.rank_by, cutoff
+
+
+def installed_versions(*, with_r: bool) -> dict[str, str]:
+    versions = {"python": platform.python_version(), **package_versions()}
+    return versions | r_versions() if with_r else versions
+
+
+def environment_digest(*, with_r: bool) -> str:
+    return digest_of(installed_versions(with_r=with_r), platform.system(), platform.machine())

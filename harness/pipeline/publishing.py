@@ -1,0 +1,71 @@
+"""What a run publishes: the leaderboard's files, its pages and its manifest."""
+
+from __future__ import annotations
+
+import platform
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from harness.competition.rules import Competition
+from harness.pipeline.fitting import installed_versions
+from harness.records import Entry, Form, Run
+from harness.reports.files import leaderboard_files
+from harness.reports.pages.leaderboard import leaderboard_pages
+from harness.scoring.leaderboard import Leaderboard
+from harness.store import manifest
+from harness.store.cache import digest_of
+
+if TYPE_CHECKING:
+    from harness.competition.loading import Data
+
+
+def public_names(competition: Competition, entries: Sequence[Entry]) -> dict[str, str]:
+    teams = [entry.team for entry in entries]
+    if not competition.rules.grades.aliases:
+        return {team: team for team in teams}
+    from harness.courses.aliases import aliases
+
+    return aliases(competition, teams)
+
+
+def rule_digests(competition: Competition) -> dict[str, str]:
+    """Of the settings that bear on a leaderboard. Grades and deadlines may change after it."""
+    rules = competition.rules.model_dump(mode="json", exclude={"format", "grades", "live"})
+    digests = {name: digest_of(rules.pop(name)) for name in ("title", "seed")}
+    for section, settings in rules.items():
+        digests |= {f"{section}.{name}": digest_of(value) for name, value in settings.items()}
+    return digests
+
+
+def make_manifest(
+    competition: Competition,
+    data: Data,
+    results: Sequence[tuple[Entry, Run]],
+    names: Mapping[str, str],
+    board: Leaderboard,
+    *,
+    trials: int,
+    seconds: float,
+) -> manifest.Manifest:
+    records = {names[entry.team]: manifest.entry_record(entry, run) for entry, run in results}
+    return manifest.Manifest(
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        seconds=round(seconds, 3),
+        isolation=board.isolation,
+        platform=f"{platform.system()} {platform.release()} {platform.machine()}",
+        seed=competition.rules.seed,
+        trials=trials,
+        rules_sha256=rule_digests(competition),
+        data_sha256=data.digests(board.scored == "private"),
+        entries=dict(sorted(records.items())),
+        versions=installed_versions(with_r=any(entry.form is Form.R for entry, _ in results)),
+    )
+
+
+def published_files(board: Leaderboard, record: manifest.Manifest) -> dict[str, bytes]:
+    return {
+        **leaderboard_files(board),
+        **leaderboard_pages(board),
+        manifest.NAME: record.model_dump_json(indent=1).encode() + b"\n",
+    }

@@ -1,0 +1,76 @@
+"""Refit every entry without the cache, and compare with what was published."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from harness.competition.config import read_competition
+from harness.entries.find import find_entries
+from harness.pipeline import publishing
+from harness.pipeline.class_runs import (
+    ShowProgress,
+    class_isolation,
+    open_class,
+    rank_class,
+    require_answers,
+    run_each,
+)
+from harness.pipeline.fitting import fit_after_search, run_entry
+from harness.records import Entry, Run, Status
+from harness.reports.files import leaderboard_files
+from harness.store.differences import Differences, compare
+from harness.store.manifest import read_manifest
+
+
+def verify_competition(
+    folder: Path, *, final: bool, jobs: int | None, trust_entries: bool, show: ShowProgress
+) -> Differences:
+    competition = read_competition(folder)
+    published = competition.published(final=final)
+    then = read_manifest(published)
+    entries, _ = find_entries(competition.submissions)
+    names = publishing.public_names(competition, entries)
+    isolation = class_isolation(entries, trust_entries=trust_entries)
+    with open_class(competition, isolation, jobs=jobs, trials=then.trials) as (runner, data):
+        require_answers(data, final=final)
+
+        def refit(entry: Entry) -> Run:
+            record = then.entries.get(names[entry.team])
+            if record and record.cut_short and record.sha256 == entry.digest:
+                # Where a search stopped depends on the clock, so its choice is taken as recorded.
+                found = {"drawn": record.drawn}
+                search = Run(entry.team, Status.OK, params=record.params, values=found)
+                return fit_after_search(competition, entry, runner, replace(search, cut_short=True))
+            return run_entry(competition, data, entry, runner, trials=then.trials, use_cache=False)
+
+        runs = run_each(entries, runner, refit, show)
+    board = rank_class(competition, data, runs, runner.isolation, final=final)
+    results = list(zip(entries, runs, strict=True))
+    now = publishing.make_manifest(
+        competition, data, results, names, board, trials=then.trials, seconds=0
+    )
+    files = leaderboard_files(board.renamed(names))
+    repeated = json.loads(files["leaderboard.json"])
+    found = compare(published.name, then, now, _read_json(published), repeated)
+    if found.faults or found.notes:
+        return found
+    return replace(found, faults=_altered_files(published, files))
+
+
+def _read_json(published: Path) -> Any:
+    try:
+        return json.loads((published / "leaderboard.json").read_bytes())
+    except (FileNotFoundError, ValueError, RecursionError):
+        return None
+
+
+def _altered_files(published: Path, files: Mapping[str, bytes]) -> list[str]:
+    """With equal predictions on an equal machine, the files are equal but for git's line ends."""
+    return [
+        f"{published.name}/{name} is not what the run gives"
+        for name, content in files.items()
+        if not (path := published / name).is_file()
+        or path.read_bytes().splitlines() != content.splitlines()
+    ]

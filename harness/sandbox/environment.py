@@ -1,0 +1,98 @@
+"""What entries run in: their variables, the installed packages, and our own code."""
+
+import hashlib
+import os
+import re
+import shutil
+import site
+import sys
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
+
+# Only what programs need to start. Every other variable may be a secret.
+_INHERITED = (
+    *("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "SYSTEMROOT", "PATHEXT"),
+    *("TMPDIR", "TEMP", "TMP", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"),
+    *("R_HOME", "R_LIBS", "R_LIBS_SITE", "R_LIBS_USER"),
+)
+_THREAD_COUNTS = (
+    *("OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
+    *("VECLIB_MAXIMUM_THREADS", "NUMEXPR_NUM_THREADS", "NUMBA_NUM_THREADS"),
+    *("POLARS_MAX_THREADS", "LOKY_MAX_CPU_COUNT"),
+)
+
+
+def entry_variables() -> dict[str, str]:
+    search_path = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    return {
+        **{name: os.environ[name] for name in _INHERITED if name in os.environ},
+        **dict.fromkeys(_THREAD_COUNTS, "1"),
+        # Makes every n_jobs sequential, so that sums come out the same on any machine.
+        "JOBLIB_MULTIPROCESSING": "0",
+        "PYTHONHASHSEED": "0",
+        "PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in search_path if path),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "PYTHONUTF8": "1",
+        "LANG": "C.UTF-8",
+        "TZ": "UTC",
+        "MPLBACKEND": "Agg",
+        # Arrow's own allocators start threads, which a fork leaves behind.
+        "ARROW_DEFAULT_MEMORY_POOL": "system",
+    }
+
+
+def python_command(module: str, *arguments: str) -> list[str]:
+    # -P keeps the current folder, which may hold strangers' files, off the import path.
+    return [sys.executable, "-P", "-u", "-m", module, *arguments]
+
+
+@cache
+def package_versions() -> dict[str, str]:
+    """Read from folder names, which is a hundred times quicker than importlib.metadata."""
+    versions: dict[str, str] = {}
+    for folder in filter(os.path.isdir, sys.path):
+        for name in os.listdir(folder):
+            if found := re.fullmatch(r"([^-]+)-([^-]+).*\.(?:dist|egg)-info", name):
+                versions.setdefault(re.sub(r"[_.]+", "-", found[1]).lower(), found[2])
+    return dict(sorted(versions.items()))
+
+
+def r_home() -> Path | None:
+    if not (program := shutil.which("Rscript")):
+        return None
+    prefix = Path(program).resolve().parents[1]
+    homes = (prefix / "lib/R", prefix / "lib64/R", prefix)
+    return next((home for home in homes if (home / "library").is_dir()), None)
+
+
+def r_libraries() -> list[Path]:
+    if not (home := r_home()):
+        return []
+    named = os.pathsep.join(os.environ.get(f"R_LIBS{kind}", "") for kind in ("", "_SITE", "_USER"))
+    usual = [home / "library", home / "site-library", Path("/usr/local/lib/R/site-library")]
+    return [*usual, *(Path(folder) for folder in named.split(os.pathsep) if folder)]
+
+
+@cache
+def r_versions() -> dict[str, str]:
+    """R's packages, named "R:package". Its own version is that of "R:base"."""
+    versions = {}
+    for library in r_libraries():
+        for description in sorted(library.glob("*/DESCRIPTION")):
+            if found := re.search(rb"^Version:\s*([\d.-]+)", description.read_bytes(), re.M):
+                versions[f"R:{description.parent.name}"] = found[1].decode()
+    return versions
+
+
+@cache
+def source_digest(*rooms: str) -> str:
+    """Of our own code, which an install from git changes without a new version number."""
+    digest = hashlib.sha256()
+    for room in rooms:
+        for folder, subfolders, names in os.walk(PACKAGE / room):
+            subfolders[:] = sorted(set(subfolders) - {"__pycache__", "example"})
+            for name in sorted(names):
+                digest.update(Path(folder, name).read_bytes())
+    return digest.hexdigest()

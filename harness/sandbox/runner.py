@@ -1,0 +1,38 @@
+"""What runs jobs, here or on a cluster."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+from harness.records import Job, Run, Split
+
+OnEvent: TypeAlias = Callable[[Mapping[str, Any]], None]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Runner(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many jobs can run at once."""
+
+    @property
+    def isolation(self) -> str:
+        """Either "confined" or "trusted"."""
+
+    def hand(self, split: Split) -> None:
+        """Gives the data that every later job sees. Called once."""
+
+    def run(self, job: Job, on_event: OnEvent | None = None) -> Run:
+        """Blocks until the job has ended. Safe to call from several threads."""
+
+
+def in_parallel(
+    runner: Runner, function: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
+    """Results in the order in which they finish. Threads suffice: each only waits for a process."""
+    from joblib import Parallel, delayed
+
+    parallel = Parallel(
+        runner.slots, backend="threading", return_as="generator_unordered", batch_size=1
+    )
+    yield from parallel(delayed(function)(item) for item in items)

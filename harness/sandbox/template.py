@@ -1,0 +1,130 @@
+"""The warm process that entries are forked from. It is a fresh interpreter that gets only a Split.
+
+It forks one warden per slot, and each warden forks one process per job. A warden passes on pipes
+and never reads them, so no entry inherits another's code, output or predictions.
+"""
+
+import gc
+import importlib
+import json
+import os
+import pickle
+import select
+import socket
+import sys
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from harness.records import Split
+from harness.sandbox.scratch import scratch_folder
+from harness.sandbox.warden import (
+    Allowance,
+    Child,
+    Ending,
+    adopt_orphans,
+    limit_this_process,
+    supervise,
+)
+
+if TYPE_CHECKING:
+    from harness.sandbox.confine import Confinement
+
+_LONGEST_ORDER = 1024
+
+
+def main() -> None:
+    # Collecting during imports is wasted time, and later it would copy every shared page.
+    gc.disable()
+    settings = pickle.load(sys.stdin.buffer)
+    for module in ("harness.worker.main", *settings["preload"]):
+        importlib.import_module(module)
+    importlib.import_module("harness.worker.warm").warm_up()
+    confinement = None
+    if settings["confine"]:
+        from harness.sandbox.confine import Confinement
+
+        confinement = Confinement(settings["hidden"])
+    split = pickle.load(sys.stdin.buffer)
+    gc.freeze()
+    gc.enable()
+    lanes = [socket.socket(fileno=number) for number in settings["lanes"]]
+    while lanes:
+        with lanes.pop() as lane:
+            if os.fork() == 0:
+                for other in lanes:
+                    other.close()
+                _serve(lane, split, confinement)
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    os._exit(0)
+
+
+def _serve(lane: socket.socket, split: Split, confinement: "Confinement | None") -> NoReturn:
+    adopt_orphans()
+    with suppress(ConnectionError):
+        while True:
+            order, pipes, _, _ = socket.recv_fds(lane, _LONGEST_ORDER, 3)
+            if not order:
+                break
+            # A message without pipes only woke the watch over the job before.
+            if not pipes:
+                continue
+            with scratch_folder() as scratch:
+                if (pid := os.fork()) == 0:
+                    _become_worker(pipes, scratch, split, confinement)
+                for pipe in pipes:
+                    os.close(pipe)
+                ending = _watch(pid, lane, Allowance(*json.loads(order)), scratch)
+            lane.send(json.dumps(ending).encode())
+    os._exit(0)
+
+
+def _watch(pid: int, lane: socket.socket, allowance: Allowance, scratch: Path) -> Ending:
+    def reap() -> tuple[int, float]:
+        _, status, usage = os.wait4(pid, 0)
+        return os.waitstatus_to_exitcode(status), usage.ru_maxrss / 1024
+
+    # The lane becomes readable only when the harness has gone or has given up.
+    wakers = select.poll()
+    wakers.register(lane, select.POLLIN)
+    ended = None
+    # Without pidfd_open, as in some containers, the end is noticed at the next look.
+    with suppress(OSError, AttributeError):
+        wakers.register(ended := os.pidfd_open(pid), select.POLLIN)
+
+    def wait(seconds: float) -> bool:
+        woken = wakers.poll(seconds * 1000)
+        return bool(woken or os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT))
+
+    try:
+        return supervise(Child(pid, wait, reap), allowance, scratch)
+    finally:
+        if ended is not None:
+            os.close(ended)
+
+
+def _become_worker(
+    pipes: list[int], scratch: Path, split: Split, confinement: "Confinement | None"
+) -> NoReturn:
+    try:
+        for standard, pipe in enumerate(pipes):
+            os.dup2(pipe, standard)
+        # An open descriptor stays usable inside the sandbox.
+        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+        limit_this_process()
+        if confinement:
+            confinement.apply(scratch)
+        from harness.worker.main import work
+
+        work(scratch, split)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,28 @@
+"""Pay once, in the template, for what most entries would each pay for."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+import harness.models  # noqa: F401
+
+
+def warm_up() -> None:
+    """Tiny fits fill the lazy imports and caches that a first fit is slowed by."""
+    X = pd.DataFrame({"number": np.arange(8.0), "text": list("abababab")})
+    y = pd.Series([0, 0, 1, 1] * 2)
+    columns = make_column_transformer(
+        (make_pipeline(SimpleImputer(), StandardScaler()), ["number"]),
+        (OneHotEncoder(handle_unknown="ignore"), ["text"]),
+    )
+    with warnings.catch_warnings(action="ignore"):
+        make_pipeline(columns, LogisticRegression()).fit(X, y).predict_proba(X)
+        for trees in (RandomForestClassifier(1), HistGradientBoostingClassifier(max_iter=1)):
+            trees.fit(X[["number"]], y).predict_proba(X[["number"]])
