@@ -1,0 +1,42 @@
+"""harness tune"""
+
+import os
+from typing import Annotated
+
+import typer
+
+
+def tune(
+    context: typer.Context,
+    entry: Annotated[str, typer.Argument(metavar="ENTRY", help="A path, or a team's name.")],
+    trials: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="Trials in all, earlier calls' included. Default: trials under [tuning], or 50.",
+        ),
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Cores to use. Default: all.")
+    ] = None,
+) -> None:
+    """Search an entry's search_space on folds of the training rows."""
+    from harness.cli.progress import progress_bar
+    from harness.pipeline.tune import tune_entry
+
+    try:
+        with progress_bar("Trials") as show:
+            tuned = tune_entry(context.obj, entry, trials=trials, jobs=jobs, show=show)
+    except KeyboardInterrupt:
+        typer.echo("Finished trials are saved. Run the command again to go on.", err=True)
+        raise
+
+    from harness.reports.text import counted, printable
+    from harness.reports.tuning import search_text
+
+    if tuned.resumed:
+        print(f"Went on from {counted(tuned.resumed, 'saved trial')}.")
+    print(search_text(tuned.search), end="\n\n")
+    print(f"Study: {printable(os.path.relpath(tuned.study))}")
+    print(f"Page:  {printable(os.path.relpath(tuned.page))}")
