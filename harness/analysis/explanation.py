@@ -54,6 +54,24 @@ class Importance:
 
 
 @dataclass(frozen=True)
+class Dropped:
+    """A column that DropCollinear left out."""
+
+    column: str
+    vif: float | None
+    reason: Literal["high VIF", "exactly collinear", "constant"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A step of ForwardSelect. The first is the intercept alone, which has no gain."""
+
+    column: str
+    aic: float
+    gain: float | None
+
+
+@dataclass(frozen=True)
 class Explanation:
     team: str
     title: str
@@ -73,3 +91,5 @@ class Explanation:
     logistic: Summary | None
     notes: tuple[str, ...]
     """What could not be worked out for this entry, and why."""
+    dropped: tuple[Dropped, ...] = ()
+    path: tuple[Step, ...] = ()

@@ -42,7 +42,7 @@ class DateFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f'lag is {self.lag!r}, and must name two date columns: lag=("Booked", "Visit").'
             )
         self.lag_columns_ = [columns.require_name(name, names) for name in self.lag or ()]
-        self.dates_ = [name for name in names if columns.is_date(frame[name])]
+        self.dates_ = [n for n in names if n in self.lag_columns_ or columns.is_date(frame[n])]
         for name in self.lag_columns_:
             _calendar_dates(frame[name])
         self.kept_ = [name for name in names if self.keep_dates or name not in self.dates_]
@@ -79,11 +79,14 @@ class DateFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _calendar_dates(column: Column) -> Column:
-    if columns.is_date(column):
-        return column.dt.tz_localize(None).dt.normalize()
-    if column.isna().all():
-        return pd.Series(pd.NaT, index=column.index, dtype="datetime64[s]")
-    raise ValueError(
-        f'"{column.name}" holds values such as "{column.dropna().iloc[0]}", where dates are '
-        "needed. DateFeatures goes first in a pipeline, before Preprocessor."
-    )
+    dates = column
+    if not columns.is_date(column):
+        # Only 2024-03-01 is read: 03/01/2024 could be either of two days.
+        dates = pd.to_datetime(column.astype("str"), format="ISO8601", errors="coerce")
+        unread = column.notna() & (dates.isna() | (not columns.is_text(column)))
+        if unread.any():
+            raise ValueError(
+                f'"{column.name}" holds values such as "{column[unread].iloc[0]}", where dates are '
+                "needed. DateFeatures goes first in a pipeline, before Preprocessor."
+            )
+    return dates.dt.tz_localize(None).dt.normalize()

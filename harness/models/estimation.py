@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from scipy import sparse
@@ -109,8 +110,9 @@ def _describe_separation(
         assert fit.runaway is not None
         pull = np.abs(fit.runaway) * span
         guilty = pull > 0.01 * pull.max()
+    named = name_some(list(compress(names, guilty)))
     return (
-        f"Separation: {name_some([names[at] for at in np.flatnonzero(guilty).tolist()])} can tell the "
+        f"Separation: {named} can tell the "
         "class of some or all training rows without error, so those estimates grow without end "
         "and their standard errors mean nothing. Remove the column, merge its rare levels, or "
         "use a penalised model."

@@ -178,6 +178,8 @@ def test_lag_counts_calendar_days_and_monday_is_the_reference():
     out = DateFeatures(lag=("Booked", "Visit")).fit_transform(table)
     assert list(out.columns) == ["Age", "Booked_weekday", "Visit_weekday", "Lag"]
     np.testing.assert_array_equal(out.Lag, [0, 4, np.nan])
+    as_text = DateFeatures(lag=("Booked", "Visit")).fit_transform(table.astype({"Visit": "str"}))
+    pd.testing.assert_frame_equal(as_text, out)
     encoded = Preprocessor().fit_transform(out[["Visit_weekday"]])
     assert list(encoded.columns) == ["Visit_weekday_Tuesday", "Visit_weekday_Friday"]
     with pytest.raises(ValueError, match='"Age" holds values such as "1", where dates'):

@@ -1,0 +1,86 @@
+"""Permutation importance. The entry only predicts shuffled rows, and the scoring is done here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from harness import metrics
+from harness.analysis.explanation import Importance
+from harness.metrics import Floats
+from harness.models import columns
+
+MOST_COLUMNS = 50
+MOST_ROWS = 5000
+
+_MOST_REPEATS = 5
+_MOST_CELLS = 20_000_000
+_FEWEST_ROWS = 50
+
+
+@dataclass(frozen=True)
+class ShufflePlan:
+    columns: list[str]
+    rows: int
+    """At most this many of each part of the held-out rows."""
+    repeats: int
+
+    def sample(self, held_out: NDArray[np.int64], seed: int) -> NDArray[np.int64]:
+        return np.sort(np.random.default_rng(seed).permutation(held_out)[: self.rows])
+
+    def shuffled(self, X: pd.DataFrame, seed: int) -> pd.DataFrame:
+        """The rows as they are, then again for each column and repeat with that column shuffled."""
+        random = np.random.default_rng(seed)
+        order = np.tile(np.arange(len(X)), (1 + len(self.columns) * self.repeats, 1))
+        stacked = X.take(order.ravel()).reset_index(drop=True)
+        for position, name in enumerate(self.columns):
+            own, first = order.copy(), 1 + position * self.repeats
+            blocks = own[first : first + self.repeats]
+            random.permuted(blocks, axis=1, out=blocks)
+            stacked[name] = X[name].take(own.ravel()).reset_index(drop=True)
+        return stacked
+
+    def increases(self, y: NDArray[np.int64], predictions: Floats) -> Floats:
+        """By column and row, the rise in log-loss, from the predictions for `shuffled`."""
+        labels = np.tile(y, len(predictions) // len(y))
+        losses = metrics.row_losses("log_loss", labels, predictions, 0.5).reshape(-1, len(y))
+        rises = (losses[1:] - losses[0]).reshape(len(self.columns), self.repeats, len(y))
+        return np.asarray(rises.mean(axis=1))
+
+    def importances(self, parts: Sequence[Floats]) -> tuple[Importance, ...]:
+        # A forest's sums differ in their last digits from one row to the next.
+        rises = np.hstack(parts).round(12)
+        errors = rises.std(axis=1) / np.sqrt(max(rises.shape[1] - 1, 1))
+        found = map(Importance, self.columns, rises.mean(axis=1).tolist(), errors.tolist())
+        return tuple(sorted(found, key=lambda importance: -importance.increase))
+
+
+def plan_shuffles(X: pd.DataFrame, y: NDArray[np.int64], held_out: Sequence[int]) -> ShufflePlan:
+    """`held_out` is the number of rows in each part that is held out."""
+    names = list(X.columns)
+    if len(names) > MOST_COLUMNS:
+        strongest = np.argsort([-_association(X[name], y) for name in names], kind="stable")
+        names = [names[at] for at in sorted(strongest[:MOST_COLUMNS])]
+    # A sparse column holds little, but the model may fill it in.
+    width = sum(0.25 if isinstance(kind, pd.SparseDtype) else 1 for kind in X.dtypes)
+    affordable = max(int(_MOST_CELLS / (width * (len(names) + 1) + 1)), _FEWEST_ROWS)
+    budget = min(MOST_ROWS // len(held_out) + 1, affordable)
+    repeats = min(max(budget // max(held_out), 1), _MOST_REPEATS)
+    return ShufflePlan(names, budget, repeats)
+
+
+def _association(column: columns.Column, y: NDArray[np.int64]) -> float:
+    """The share of the target's variance that the column explains alone, beyond chance."""
+    centred = y - y.mean()
+    if columns.is_text(column):
+        codes = pd.factorize(column, use_na_sentinel=False)[0]
+        sizes = np.bincount(codes)
+        explained, used = (np.bincount(codes, centred) ** 2 / sizes).sum(), len(sizes) - 1
+    else:
+        values = columns.numbers(column)
+        known = np.isfinite(values)
+        values = values[known] - (values[known].mean() if known.any() else 0)
+        explained, used = (values @ centred[known]) ** 2 / (values @ values or 1), 1
+    return float(explained / (centred @ centred) - used / len(y))

@@ -1,0 +1,43 @@
+"""harness explain"""
+
+import os
+from typing import Annotated
+
+import typer
+
+EntryArgument = Annotated[str, typer.Argument(metavar="ENTRY", help="A path, or a team's name.")]
+ParamsOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TEXT",
+        help="""Keywords for build: '{"C": 0.1}' or 'build(C=0.1)'. Default: as in run.""",
+    ),
+]
+
+
+def explain(
+    context: typer.Context,
+    entry: EntryArgument,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the numbers as JSON.")] = False,
+    test: Annotated[
+        bool, typer.Option("--test", help="Also score the public test rows. Needs their labels.")
+    ] = False,
+    params: ParamsOption = None,
+    trust_entries: Annotated[
+        bool, typer.Option("--trust-entries", help="Run the entry without confining it.")
+    ] = False,
+) -> None:
+    """Show how an entry does on training and held-out rows, and what its model learned."""
+    from harness.cli.progress import progress_bar
+    from harness.pipeline.explain import explain_entry
+
+    with progress_bar("Fits") as show:
+        explanation, page = explain_entry(
+            context.obj, entry, test=test, params=params, trust_entries=trust_entries, show=show
+        )
+
+    from harness.reports.explain import explanation_json, explanation_text
+    from harness.reports.text import printable
+
+    print(explanation_json(explanation) if as_json else f"{explanation_text(explanation)}\n")
+    typer.echo(f"Page: {printable(os.path.relpath(page))}", err=as_json)

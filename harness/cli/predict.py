@@ -1,0 +1,25 @@
+"""harness predict"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli.explain import EntryArgument, ParamsOption
+
+
+def predict(
+    context: typer.Context,
+    entry: EntryArgument,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv file to write.")],
+    table: Annotated[
+        Path | None,
+        typer.Argument(metavar="[TABLE]", help="The new rows. Default: the unlabelled rows."),
+    ] = None,
+    params: ParamsOption = None,
+) -> None:
+    """Fit an entry on the training rows, and write the probability and class of new rows."""
+    from harness.pipeline.predict import predict_rows
+    from harness.reports.predictions import predictions_text
+
+    print(predictions_text(predict_rows(context.obj, entry, table, out, params=params), str(out)))

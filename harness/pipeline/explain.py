@@ -1,0 +1,47 @@
+"""`harness explain`: choose the entry, open the sandbox, and publish the page."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from harness.analysis.explanation import Explanation
+from harness.competition.config import read_competition
+from harness.entries.find import resolve_entry
+from harness.errors import EntryError, InputError
+from harness.pipeline.build_settings import parse_params
+from harness.pipeline.opening import Isolation, open_sandbox
+from harness.records import Form
+from harness.store.publish import publish
+
+
+def explain_entry(
+    folder: Path,
+    typed: str,
+    *,
+    test: bool,
+    params: str | None,
+    trust_entries: bool,
+    show: Callable[[int, int], None],
+) -> tuple[Explanation, Path]:
+    """The numbers, and where their page is."""
+    competition = read_competition(folder)
+    entry = resolve_entry(competition.folder, typed)
+    if entry.fault:
+        raise EntryError(f"{entry.source}: {entry.fault}")
+    if entry.form is Form.PREDICTIONS and not test:
+        raise InputError(
+            f"{entry.source} holds predictions for the test rows, and no model to fit or read.\n"
+            "Explain the entry that made it or, if you have the test labels, add --test."
+        )
+    keywords = parse_params(params, entry)
+    # Whoever has the test labels is looking at someone else's code.
+    needed = test and entry.form is not Form.PREDICTIONS
+    isolation: Isolation = "trusted" if trust_entries else "required" if needed else "preferred"
+    with open_sandbox(competition, isolation=isolation) as runner:
+        # Imported here, while the sandbox warms up on another core.
+        from harness.pipeline.explain_fits import explain_with
+        from harness.reports.pages.explain import explain_pages
+
+        explanation = explain_with(competition, entry, runner, keywords, test=test, show=show)
+    pages = competition.folder / "reports" / f"explain-{entry.team}"
+    publish(pages, explain_pages(explanation))
+    return explanation, pages / "index.html"

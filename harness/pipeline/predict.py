@@ -1,0 +1,89 @@
+"""`harness predict`: fit an entry on the training rows, and write its word on new ones."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from harness.competition.config import read_competition
+from harness.competition.rules import Competition
+from harness.entries.find import resolve_entry
+from harness.errors import EntryError, InputError
+from harness.pipeline.build_settings import choose_settings, parse_params
+from harness.pipeline.opening import open_sandbox
+from harness.records import Entry, Form
+from harness.reports.predictions import PredictedRows, predictions_csv
+from harness.sandbox.runner import Runner
+from harness.store.files import write_atomically
+
+
+def predict_rows(
+    folder: Path, typed: str, table: Path | None, out: Path, *, params: str | None
+) -> PredictedRows:
+    """Without a table, the rows are the competition's unlabelled ones."""
+    competition = read_competition(folder)
+    entry = resolve_entry(competition.folder, typed)
+    if entry.fault:
+        raise EntryError(f"{entry.source}: {entry.fault}")
+    if entry.form is Form.PREDICTIONS:
+        raise InputError(
+            f"{entry.source} holds predictions, and no model that could score new rows.\n"
+            "Give the entry that made it."
+        )
+    keywords = parse_params(params, entry)
+    _require_safe_to_write(competition, table, out)
+    with open_sandbox(competition, isolation="preferred") as runner:
+        rows = _predict(competition, entry, runner, keywords, table)
+    try:
+        write_atomically(out, predictions_csv(rows))
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror}.\nChoose another --out.") from None
+    return rows
+
+
+def _require_safe_to_write(competition: Competition, table: Path | None, out: Path) -> None:
+    if out.suffix.lower() != ".csv" or out.is_dir():
+        raise InputError(f"--out is {out}, but must name a .csv file, such as predictions.csv.")
+    inputs = [competition.folder / name for name in competition.rules.data.files()]
+    for path in filter(None, [table, *inputs]):
+        if out.exists() and path.exists() and out.samefile(path):
+            raise InputError(
+                f"--out is {out}, which is a table that this command reads, and would be lost.\n"
+                "Choose another name."
+            )
+
+
+def _predict(
+    competition: Competition,
+    entry: Entry,
+    runner: Runner,
+    params: dict[str, Any] | None,
+    table: Path | None,
+) -> PredictedRows:
+    # Imported here, while the sandbox warms up on another core.
+    from harness.competition.loading import load_data
+    from harness.metrics import says_yes
+    from harness.pipeline.fitting import fit_job, require_ok
+    from harness.scoring.score import resolve_cutoff
+
+    data = load_data(competition)
+    ids, X = data.read_new_rows(table) if table else (data.unlabelled_ids, data.X_unlabelled)
+    if not len(X):
+        cause = f"{table} has no rows" if table else "This competition has no unlabelled rows"
+        example = competition.rules.data.test or "new.csv"
+        raise InputError(f"{cause}.\nGive a table of rows to predict, such as {example}.")
+    split = replace(data.split, X_test=X)
+    runner.hand(split)
+    settings = choose_settings(competition, split, entry, runner, params)
+    job = fit_job(competition, entry, params=settings.params, drawn=settings.drawn)
+    chances = require_ok(runner.run(job)).predictions["test"]
+    cutoff = resolve_cutoff(competition.rules.scoring.cutoff, float(split.y_train.mean()))
+    names = (data.negative_name, data.positive_name)
+    return PredictedRows(
+        id_name="row" if ids is None else data.id_name,
+        ids=[str(row + 1) for row in range(len(X))] if ids is None else ids.tolist(),
+        probabilities=chances.tolist(),
+        classes=[names[yes] for yes in says_yes(chances, cutoff).tolist()],
+        positive=data.positive_name,
+        cutoff=cutoff,
+        note=settings.note,
+    )

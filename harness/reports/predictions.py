@@ -1,0 +1,51 @@
+"""The file that the predict command writes, and what it prints."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from harness.reports.text import counted, paragraph, spreadsheet_text, table
+
+_SHOWN = 5
+_SIGNED_NUMBER = re.compile(r"[-+]\d*\.?\d+")
+
+
+@dataclass(frozen=True)
+class PredictedRows:
+    id_name: str
+    ids: Sequence[str]
+    probabilities: Sequence[float]
+    classes: Sequence[str]
+    positive: str
+    cutoff: float
+    note: str
+
+
+def predictions_csv(rows: PredictedRows) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([_cell(rows.id_name), "probability", "class"])
+    cells = {name: _cell(name) for name in set(rows.classes)}
+    classes = map(cells.get, rows.classes)
+    writer.writerows(zip(map(_cell, rows.ids), rows.probabilities, classes, strict=True))
+    return text.getvalue().encode()
+
+
+def _cell(text: str) -> str:
+    return text if _SIGNED_NUMBER.fullmatch(text) else spreadsheet_text(text)
+
+
+def predictions_text(rows: PredictedRows, place: str) -> str:
+    first = zip(rows.ids[:_SHOWN], rows.probabilities, rows.classes, strict=False)
+    parts = [
+        table(first, [rows.id_name, "probability", "class"]),
+        paragraph(
+            f"Wrote {counted(len(rows.ids), 'row')} to {place}. Above the cutoff of "
+            f'{rows.cutoff:.6g}, and so called "{rows.positive}": '
+            f"{rows.classes.count(rows.positive):,}."
+        ),
+        paragraph(rows.note),
+    ]
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,135 @@
+"""The task that fits and predicts as `fit` does, and then reads the fitted model."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.utils import check_array
+
+from harness.models import DropCollinear, ForwardSelect, Logit, Preprocessor, newton
+from harness.models.columns import dense
+from harness.models.estimation import MAX_COEFFICIENTS, estimate
+from harness.models.summary import INTERCEPT
+from harness.worker.assignment import Assignment
+from harness.worker.fit import fit_and_predict
+
+_STANDARDISED = (
+    "Preprocessor standardised the numbers, so a number's odds ratio is for one standard "
+    "deviation. For the column's own units, use Preprocessor(scale=False)."
+)
+_RESCALED = "The pipeline rescales its columns, so odds ratios are for the rescaled units."
+_NO_ERRORS = (
+    "This fit is penalised, weighted or short of the likelihood's maximum, so it has no standard "
+    "errors, p-values or AIC. For those, use harness.models.Logit."
+)
+
+
+def perform(assignment: Assignment) -> None:
+    model = fit_and_predict(assignment)
+    assignment.stage("explain")
+    split = assignment.split
+    try:
+        *before, last = _steps(model)
+        reading = {
+            "dropped": [
+                list(item)
+                for step in before
+                if isinstance(step, DropCollinear)
+                for item in step.dropped_.items()
+            ],
+            "path": [
+                [column, aic]
+                for step in before
+                if isinstance(step, ForwardSelect)
+                for column, aic in zip(step.path_["column"], step.path_["aic"], strict=True)
+            ],
+            "logistic": _logistic(before, last, split.X_train, split.y_train.to_numpy(np.float64)),
+        }
+    except Exception as error:
+        # The predictions stand, whatever an unusual pipeline does when it is taken apart.
+        reading = {"fault": assignment.describe(error)}
+    assignment.report(reading=reading)
+
+
+def _steps(model: Any) -> Iterator[Any]:
+    model = getattr(model, "best_estimator_", model)
+    if isinstance(model, Pipeline):
+        for _, step in model.steps:
+            # A resampler takes part in fitting only.
+            if step not in (None, "passthrough") and not hasattr(step, "fit_resample"):
+                yield from _steps(step)
+    else:
+        yield model
+
+
+def _logistic(before: list[Any], last: Any, X: pd.DataFrame, y: Any) -> dict[str, Any] | None:
+    if type(last) is Logit:
+        summary = last.summary()
+        return {
+            "names": [one.name for one in summary.coefficients],
+            "estimates": [one.estimate for one in summary.coefficients],
+            "standard_errors": [one.standard_error for one in summary.coefficients],
+            "rows": summary.rows,
+            "log_likelihood": summary.log_likelihood,
+            "null_log_likelihood": -summary.null_deviance / 2,
+            "notes": [*summary.notes, *_units(before)],
+        }
+    if type(last) in (LogisticRegression, LogisticRegressionCV):
+        return _from_scikit_learn(before, last, X, y)
+    return None
+
+
+def _from_scikit_learn(before: list[Any], last: Any, X: Any, y: Any) -> dict[str, Any]:
+    names, estimates = _names(before, last, X), last.coef_[0].tolist()
+    if last.fit_intercept:
+        names, estimates = [INTERCEPT, *names], [float(last.intercept_[0]), *estimates]
+    for step in before:
+        X = step.transform(X)
+    reached = newton.log_likelihood(y, dense(last.decision_function(X)))
+    errors = None
+    unpenalised = getattr(last, "C", 0) == math.inf or getattr(last, "penalty", "") is None
+    if unpenalised and len(names) <= MAX_COEFFICIENTS:
+        matrix = check_array(X, accept_sparse="csc", dtype=np.float64)
+        best = estimate(matrix, y, names, intercept=last.fit_intercept)
+        if not best.warnings and best.log_likelihood - reached < 0.01:
+            errors = best.standard_errors.tolist()
+    return {
+        "names": names,
+        "estimates": estimates,
+        "standard_errors": errors,
+        "rows": len(y),
+        "log_likelihood": reached,
+        "null_log_likelihood": newton.null_log_likelihood(y),
+        "notes": [_NO_ERRORS] * (errors is None) + _units(before),
+    }
+
+
+def _names(before: list[Any], last: Any, X: pd.DataFrame) -> list[str]:
+    if hasattr(last, "feature_names_in_"):
+        return [str(name) for name in last.feature_names_in_]
+    names: Any = X.columns
+    for step in before:
+        try:
+            names = step.get_feature_names_out(getattr(step, "feature_names_in_", names))
+        except (AttributeError, ValueError, TypeError):
+            names = None
+    if names is None or len(names) != last.n_features_in_:
+        names = [f"x{position}" for position in range(last.n_features_in_)]
+    return [str(name) for name in names]
+
+
+def _units(before: list[Any]) -> list[str]:
+    parts = [*before, *(part for step in before for part in _settings(step))]
+    if any(isinstance(part, Preprocessor) and part.scale for part in parts):
+        return [_STANDARDISED]
+    scalers = StandardScaler | MinMaxScaler | RobustScaler
+    return [_RESCALED] if any(isinstance(part, scalers) for part in parts) else []
+
+
+def _settings(step: Any) -> list[Any]:
+    return list(step.get_params().values()) if hasattr(step, "get_params") else []
