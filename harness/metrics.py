@@ -155,12 +155,14 @@ def row_losses(name: ScoreName, y: ArrayLike, p: ArrayLike, cutoff: float) -> Fl
             return _influence(positive, _misordered_shares(positive, chance), weight=1.0)
 
 
-def curves(y: ArrayLike, p: ArrayLike, cutoff: float, *, most_bins: int = 20) -> Curves | None:
-    """Curves that are safe to publish. None where the rows do not fill two bins.
+def curves(
+    y: ArrayLike, p: ArrayLike, cutoff: float, *, most_bins: int = 20, publishable: bool = True
+) -> Curves | None:
+    """None where the rows hold one class or do not fill two bins.
 
-    A team knows its own predictions, and so which rows are in a bin. Every bin therefore holds many
-    rows and some of each class. That stays so after subtracting the confusion matrix, because each
-    side of the cutoff is binned on its own.
+    A team knows its own predictions, and so which rows are in a bin. Every publishable bin
+    therefore holds many rows and some of each class. That stays so after subtracting the confusion
+    matrix, because each side of the cutoff is binned on its own.
     """
     import numpy as np
 
@@ -169,20 +171,20 @@ def curves(y: ArrayLike, p: ArrayLike, cutoff: float, *, most_bins: int = 20) ->
     edges = [0.0, *sorted({cutoff, *_GRID}), 1.0]
     limits = np.array([-np.inf, *edges[1:-1], np.inf]) + TOLERANCE
     below = np.array([values.searchsorted(limits, "right") for values in by_class])
-    fewest = max(FEWEST_ROWS_IN_BIN, int(below[:, -1].sum()) // most_bins)
-    middle = edges.index(cutoff, 1)
-    counts = below.T.tolist()
-    left = _bin_ends(counts, 0, middle, fewest)
-    right = _bin_ends(counts, middle, len(edges) - 1, fewest)
+    fewest, of_class = (FEWEST_ROWS_IN_BIN, FEWEST_OF_CLASS_IN_BIN) if publishable else (5, 0)
+    fewest = max(fewest, math.ceil(below[:, -1].sum() / most_bins))
+    middle, counts = edges.index(cutoff, 1), below.T.tolist()
+    left = _bin_ends(counts, 0, middle, fewest, of_class)
+    right = _bin_ends(counts, middle, len(edges) - 1, fewest, of_class)
     inner = [*left, *right][:-1]
-    if not inner:
+    if not inner or not below[:, -1].all():
         return None
     kept = [0, *inner, len(edges) - 1]
     negatives, positives = below[:, kept]
     rows = np.diff(negatives + positives)
     sums = sum(
-        np.add.reduceat(values, starts[:-1])
-        for values, starts in zip(by_class, (negatives, positives), strict=True)
+        np.diff(np.append(0.0, values.cumsum())[ends])
+        for values, ends in zip(by_class, (negatives, positives), strict=True)
     )
 
     def plain(values: Floats, decimals: int = 4) -> tuple[float, ...]:
@@ -199,12 +201,14 @@ def curves(y: ArrayLike, p: ArrayLike, cutoff: float, *, most_bins: int = 20) ->
     )
 
 
-def _bin_ends(below: list[list[int]], first: int, last: int, fewest: int) -> list[int]:
+def _bin_ends(
+    below: list[list[int]], first: int, last: int, fewest: int, of_class: int
+) -> list[int]:
     """The edges at which full bins end. What is left over joins the last bin."""
     ends, start = [], first
     for end in range(first + 1, last + 1):
         negatives, positives = below[end][0] - below[start][0], below[end][1] - below[start][1]
-        if negatives + positives >= fewest and min(negatives, positives) >= FEWEST_OF_CLASS_IN_BIN:
+        if negatives + positives >= fewest and min(negatives, positives) >= of_class:
             ends.append(start := end)
     return [*ends[:-1], last] if ends else []
 

@@ -20,9 +20,16 @@ _BLOCK = 2**18
 
 
 def rank_ranges(
-    losses: Sequence[float], row_losses: Iterable[Floats], rows: int, seed: int
+    losses: Sequence[float],
+    row_losses: Iterable[Floats],
+    rows: int,
+    seed: int,
+    rounding: float = 0.0,
 ) -> list[tuple[int, int]]:
-    """The best and worst rank of each entry, from its loss overall and on each row."""
+    """The best and worst rank of each entry, from its loss overall and on each row.
+
+    `rounding` is how much of a difference between two of the `losses` may come from rounding them.
+    """
     entries = len(losses)
     if entries < 2 or rows < 2:
         return [(1, entries)] * entries
@@ -35,7 +42,7 @@ def rank_ranges(
     units /= math.sqrt(rows * (rows - 1))
     weights = _inverse_errors(products, units, rows)
     draws = _normal_draws(products, seed) * units
-    worse = _step_down(np.subtract.outer(losses, losses) * weights, weights, draws)
+    worse = _step_down((np.subtract.outer(losses, losses) - rounding) * weights, weights, draws)
     lows, highs = 1 + worse.sum(axis=1), entries - worse.sum(axis=0)
     return list(zip(lows.tolist(), highs.tolist(), strict=True))
 

@@ -46,6 +46,7 @@ class Scorer:
     ) -> None:
         self.labels = np.asarray(labels, dtype=bool)
         self.cutoff, self.decimals = cutoff, decimals
+        self.rounding = 0.0 if decimals is None else 10.0**-decimals
         constant = np.full(len(self.labels), train_share)
         self.baseline = self.score(constant)
         self._baseline_losses = {name: self.row_losses(name, constant) for name in HEADLINE_SCORES}
@@ -62,7 +63,7 @@ class Scorer:
         for name, baseline_losses in self._baseline_losses.items():
             value = self._round(self.baseline.loss(name) - own.loss(name))
             error = standard_error(baseline_losses - self.row_losses(name, predictions))
-            margin = self._round(_STANDARD_ERRORS * error)
+            margin = self._round(_STANDARD_ERRORS * error + self.rounding)
             low, high = self._round(value - margin), self._round(value + margin)
             # A copy of the baseline must not beat it by a rounding error.
             beats = value > TOLERANCE

@@ -1,0 +1,89 @@
+"""Adversarial validation: can a model tell the labelled rows from the others?"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from harness import metrics
+from harness.analysis.exploration import Comparison, Kind
+from harness.analysis.explore_tallies import kind_of, largest_gap, tally
+from harness.metrics import Floats
+from harness.models import columns
+from harness.models.columns import Column
+
+FEWEST_ROWS = 20
+MOST_ROWS = 5000
+MOST_COLUMNS = 50
+_MOST_LEVELS = 50
+_NOTICEABLE_AUC = 0.55
+# The two halves' errors are correlated, which DeLong's standard error does not allow for.
+_STANDARD_ERRORS = 4
+
+
+def compare(name: str, labelled: pd.DataFrame, other: pd.DataFrame, seed: int) -> Comparison:
+    if min(len(labelled), len(other)) < FEWEST_ROWS or not labelled.shape[1]:
+        verdict = f"There are too few {name} or labelled rows for a model to compare them."
+        return Comparison(name, len(other), None, False, verdict)
+    random = np.random.default_rng(seed)
+    sides = [side.take(random.permutation(len(side))[:MOST_ROWS]) for side in (labelled, other)]
+    is_other = np.repeat([False, True], [len(side) for side in sides])
+    kinds = [kind_of(column) for _, column in labelled.items()]
+    features = [_feature([side[column] for side in sides]) for column in labelled.columns]
+    chance = np.empty(len(is_other))
+    odd = np.arange(len(is_other)) % 2 == 1
+    for fitted in (odd, ~odd):
+        chance[~fitted] = _predict_held_out(features, kinds, is_other, fitted, seed)
+    losses = metrics.row_losses("auc", is_other, chance, 0.5)
+    auc = 1 - metrics.loss("auc", is_other, chance, 0.5)
+    by_chance = _STANDARD_ERRORS * losses.std(ddof=1) / np.sqrt(len(losses))
+    differs = bool(auc > max(_NOTICEABLE_AUC, 0.5 + by_chance))
+    verdict = (
+        f"The {name} rows differ from the labelled rows, so a model may do worse on them."
+        if differs
+        else f"A model finds no clear difference between the {name} and the labelled rows."
+    )
+    return Comparison(name, len(other), auc, differs, verdict)
+
+
+def _feature(parts: list[Column]) -> Floats:
+    """Numbers as they are, and levels numbered from the commonest, with the rarest pooled."""
+    if not columns.is_text(parts[0]):
+        values = np.concatenate([columns.numbers(part) for part in parts])
+        return np.where(np.isfinite(values), values, np.nan)
+    codes = pd.factorize(pd.concat(parts), use_na_sentinel=False)[0]
+    counts = np.bincount(codes)
+    # Levels that tie are pooled alike, or their order of appearance would give the side away.
+    common = counts > np.sort(np.append(counts, np.zeros(_MOST_LEVELS)))[-_MOST_LEVELS]
+    return np.where(common, common.cumsum(), 0.0)[codes]
+
+
+def _predict_held_out(
+    features: list[Floats],
+    kinds: list[Kind],
+    is_other: NDArray[np.bool_],
+    fitted: NDArray[np.bool_],
+    seed: int,
+) -> Floats:
+    # Columns are chosen on the fitted half alone. Among thousands, some would else differ by luck.
+    ours, theirs = np.flatnonzero(fitted & ~is_other), np.flatnonzero(fitted & is_other)
+    gaps = np.array(
+        [
+            largest_gap(tally(feature[ours], len(ours)), tally(feature[theirs], len(theirs)), kind)
+            for feature, kind in zip(features, kinds, strict=True)
+        ]
+    )
+    chosen = [at for at in np.argsort(-gaps, kind="stable")[:MOST_COLUMNS] if gaps[at] > 0]
+    if not chosen:
+        return np.full(np.count_nonzero(~fitted), is_other.mean())
+    matrix = np.column_stack([features[at] for at in chosen])
+    model = HistGradientBoostingClassifier(
+        max_iter=30,
+        max_leaf_nodes=8,
+        min_samples_leaf=FEWEST_ROWS // 2,
+        categorical_features=[kinds[at] == "category" for at in chosen],
+        early_stopping=False,
+        random_state=seed,
+    )
+    model.fit(matrix[fitted], is_other[fitted])
+    return np.asarray(model.predict_proba(matrix[~fitted])[:, 1])

@@ -1,0 +1,38 @@
+"""harness explore: from a competition's folder to its exploration and page."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from harness.analysis.exploration import Exploration
+from harness.analysis.explore import Labelled, explore
+from harness.competition.config import read_competition
+from harness.competition.loading import load_data
+from harness.reports.pages.explore import explore_pages
+from harness.store.publish import publish
+
+PAGES = Path("reports", "explore")
+
+
+def explore_competition(folder: Path, *, top: int, columns: Sequence[str] = ()) -> Exploration:
+    """Also writes the page, into PAGES in the folder."""
+    competition = read_competition(folder)
+    data = load_data(competition)
+    split = data.split
+    labelled = Labelled(
+        X=split.X_train,
+        positive=split.y_train.to_numpy(dtype=bool),
+        classes=data.train_classes,
+        target=split.target,
+        positive_name=data.positive_name,
+        negative_name=data.negative_name,
+    )
+    exploration = explore(
+        labelled,
+        {"unlabelled": data.X_unlabelled, "test": split.X_test},
+        title=competition.rules.title,
+        seed=competition.rules.seed,
+        top=top,
+        wanted=columns,
+    )
+    publish(competition.folder / PAGES, explore_pages(exploration))
+    return exploration
