@@ -17,6 +17,8 @@ def signed(value: float | None, digits: int = 4) -> str:
 
 
 def percent(value: float | None, digits: int = 1) -> str:
+    if value and 0 < value < 0.5 * 10 ** (-digits - 2):
+        return f"<{10**-digits:g}%"
     return _written(value, f"z.{digits}%")
 
 

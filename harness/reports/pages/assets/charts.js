@@ -40,7 +40,7 @@ const Charts = (() => {
       ...rest,
     });
     const layout = {
-      width,
+      width: Math.max(width, chart.leastWidth ?? 0),
       height: Math.round((chart.rems ?? 22) * size / 0.85),
       font: { family: getComputedStyle(figure).fontFamily, size, color: colours.ink },
       paper_bgcolor: colours.paper,
@@ -63,10 +63,13 @@ const Charts = (() => {
 
   async function paint(figure) {
     const plot = plotOf(figure);
+    plot.dataset.width = plot.clientWidth;
     if (!plot.clientWidth) return;
     const colours = PALETTES[document.documentElement.dataset.theme];
     const { data, layout, outside, onClick } = compose(figure, colours, 0.85 * rem(), plot.clientWidth);
-    plot.style.height = `${layout.height}px`;
+    const scrolls = layout.width > plot.clientWidth;
+    plot.classList.toggle("wide", scrolls);
+    plot.style.height = `${layout.height + (scrolls ? 20 : 0)}px`;
     await Plotly.newPlot(plot, data, layout, CONFIG);
     if (onClick) plot.on("plotly_click", ({ points }) => onClick(points[0]));
     plot.on("plotly_doubleclick", () => schedule(figure));
@@ -118,7 +121,7 @@ const Charts = (() => {
     };
     layout.margin = { l: 70, r: 30, t: layout.showlegend ? 110 : 85, b: 65 };
     const filename = `${subject.slice(0, 40)} ${title.slice(0, 40)}`.toLowerCase().match(/[\p{L}\p{N}]+/gu).join("-");
-    Plotly.downloadImage({ data, layout }, { format: "png", width: 900, height: layout.height + 130, scale: 2, filename });
+    Plotly.downloadImage({ data, layout }, { format: "png", width: layout.width, height: layout.height + 130, scale: 2, filename });
   }
 
   const ACTIONS = {
@@ -143,7 +146,7 @@ const Charts = (() => {
 
   const resized = new ResizeObserver((entries) => {
     for (const { target } of entries) {
-      if (target.clientWidth !== target.layout?.width) schedule(target.closest("figure"));
+      if (target.clientWidth !== Number(target.dataset.width)) schedule(target.closest("figure"));
     }
   });
   document.addEventListener("themechange", () => descriptions.forEach((_, figure) => schedule(figure)));
@@ -161,7 +164,7 @@ const Charts = (() => {
   /**
    * Draws the named chart, if the page has it, and again when its width or the theme changes.
    * `describe(look)` gets the palette and `narrow`, and gives {traces, x, y} and optionally
-   * {layout, rems: the height, outside: how many points the first view leaves out, onClick}.
+   * {layout, rems: the height, leastWidth, outside: how many points the first view leaves out, onClick}.
    */
   function draw(name, describe) {
     const figure = document.querySelector(`[data-chart="${name}"]`);
@@ -188,6 +191,23 @@ const Charts = (() => {
     };
   }
 
+  /** A whole chart of bars, each {name, value, label, colour?}, at least as tall as `beside` rows. */
+  function bars(items, x, yTitle, look, beside = 0) {
+    const room = Math.max(items.length, beside);
+    return {
+      traces: [{
+        type: "bar", orientation: "h", width: Math.min(0.68, (1.4 * items.length) / Math.max(room, 5)),
+        x: items.map(({ value }) => value), y: items.map((_, place) => place),
+        marker: { color: items.map(({ colour }) => colour ?? look.blue) },
+        text: items.map(({ label }) => text(label)), textposition: "auto", cliponaxis: false, textangle: 0,
+        hovertext: items.map(({ name, label }) => `<b>${text(name, 60)}</b><br>${text(label)}`), hoverinfo: "text",
+      }],
+      x: { range: [0, 1.12 * Math.max(...items.map(({ value }) => value)) || 1], ...x },
+      y: { ...rows(yTitle, items.map(({ name }) => name), look), showgrid: false },
+      rems: Math.max(11, 4 + 1.5 * room),
+    };
+  }
+
   /** Horizontal error bars from each point's low to its high. */
   function whiskers(points, colour, thickness = 2) {
     return {
@@ -202,5 +222,5 @@ const Charts = (() => {
     return { name, x: [0, end], y: [0, end], mode: "lines", line: { color: look.grey, dash: "dot", width: 1.5 }, hoverinfo: "skip", legendrank: 2000 };
   }
 
-  return { draw, text, rule, rows, whiskers, diagonal };
+  return { draw, text, rule, rows, bars, whiskers, diagonal };
 })();

@@ -45,16 +45,8 @@
 
   Charts.draw("importance", (look) => {
     const known = parameters.filter(({ importance }) => importance !== null);
-    return {
-      traces: [{
-        type: "bar", orientation: "h", width: Math.min(0.62, 0.15 * known.length), marker: { color: look.blue },
-        x: known.map(({ importance }) => importance), y: known.map((_, place) => place),
-        texttemplate: "%{x:.0%}", textposition: "outside", cliponaxis: false, hoverinfo: "skip",
-      }],
-      x: { title: "Share of importance", tickformat: ".0%", range: [0, 1.15 * known[0].importance || 1] },
-      y: { ...Charts.rows("Parameter", known.map(({ name }) => name), look), showgrid: false },
-      rems: Math.max(22, 4 + 1.35 * known.length),
-    };
+    const bars = known.map(({ name, importance }) => ({ name, value: importance, label: `${Math.round(100 * importance)}%` }));
+    return Charts.bars(bars, { title: "Share of importance", tickformat: ".0%" }, "Parameter", look, 12);
   });
 
   parameters.forEach(({ name, scale }, index) => {
