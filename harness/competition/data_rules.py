@@ -1,6 +1,8 @@
 """The [data] table of competition.toml."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from harness.competition.section import Section
 from harness.tables.reading import Reading
@@ -27,12 +29,26 @@ class DataRules(Section, Reading):
     file: dict[str, Reading] = Field(default_factory=dict)
     """Reading settings for one file alone, by its path as written above."""
 
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.solution and not self.test:
+            raise ValueError("A solution labels a test table: set test as well.")
+        if not self.long and (self.long_id or self.long_code or self.long_count):
+            raise ValueError("long_id, long_code and long_count describe a table: set long.")
+        if self.id == self.target:
+            raise ValueError("The id and the target must be different columns.")
+        return self
+
     def files(self) -> list[str]:
         """Every table named here, as written."""
         names = (self.train, self.validation, self.test, self.solution, self.long)
         return [name for name in names if name]
 
     def reading(self, name: str) -> Reading:
-        shared = {setting: getattr(self, setting) for setting in Reading.model_fields}
-        own = self.file[name].model_dump(exclude_unset=True) if name in self.file else {}
-        return Reading(**shared | own)
+        settings = self.model_dump(include=set(Reading.model_fields))
+        if name not in (self.train, self.validation, self.test):
+            # These describe the tables of features. Any other file has its own header.
+            settings |= {"sheet": None, "header_row": None, "columns": ()}
+        if name in self.file:
+            settings |= self.file[name].model_dump(exclude_unset=True)
+        return Reading(**settings)

@@ -1,70 +1,187 @@
 """From a competition's rules to its data."""
 
-import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from harness.competition.answers import USAGE, read_answers, usage_column
+from harness.competition.data import Counts, Data, Part
+from harness.competition.data_rules import DataRules
+from harness.competition.digests import shuffled_order
+from harness.competition.features import Columns, type_features
+from harness.competition.files import labels_of, open_table, unique_ids
+from harness.competition.fold_keys import group_codes, time_ranks
+from harness.competition.labels import Classes, resolve_classes
+from harness.competition.long_table import read_long_table
 from harness.competition.rules import Competition
+from harness.errors import InputError
 from harness.records import Answers, Split
-from harness.tables.read import read_table
+from harness.tables.cells import Cells
+from harness.tables.columns import Kind, typed_columns
+from harness.tables.names import find_column, match_columns
+from harness.tables.origin import quoted
+from harness.tables.text import as_text
 
-
-@dataclass(frozen=True)
-class Data:
-    split: Split
-    answers: Answers | None
-    test_ids: NDArray[np.object_]
-    has_ids: bool
-    X_unlabelled: pd.DataFrame
-    unlabelled_ids: NDArray[np.object_] | None
-    train_ids: NDArray[np.object_] | None
-    train_classes: NDArray[np.object_]
-    positive_name: str
-    negative_name: str
-    id_name: str
-    split_digest: str
-
-    def read_new_rows(self, path: Path) -> tuple[NDArray[np.object_] | None, pd.DataFrame]:
-        table = read_table(path, str(path))
-        ids = table[self.id_name].astype(str).to_numpy() if self.id_name in table else None
-        return ids, table[list(self.split.X_train.columns)]
-
-    def digests(self, final: bool) -> dict[str, str]:
-        return {"train": self.split_digest}
+__all__ = ["Data", "load_data", "read_source"]
 
 
 def load_data(competition: Competition) -> Data:
-    rules = competition.rules.data
-    train = read_table(competition.folder / rules.train, rules.train)
-    test = read_table(competition.folder / rules.test, rules.test) if rules.test else train[:0]
-    test = test.sample(frac=1, random_state=0).reset_index(drop=True)
-    names = [c for c in train if c not in (rules.target, rules.id, *rules.drop)]
-    classes = train[rules.target].astype(str)
-    positive = str(rules.positive or classes.max())
-    answers = None
-    if rules.target in test and len(test):
-        usage = test["Usage"] if "Usage" in test else pd.Series("Public", index=test.index)
-        answers = Answers(
-            (test[rules.target].astype(str) == positive).to_numpy("int64"),
-            (usage == "Public").to_numpy(),
-            (usage == "Private").to_numpy(),
+    rules, tuning = competition.rules.data, competition.rules.tuning
+
+    def table(name: str | None, expect: Sequence[str]) -> Cells | None:
+        return open_table(competition.folder / name, name, rules, expect) if name else None
+
+    train = open_table(competition.folder / rules.train, rules.train, rules, rules.drop)
+    labels = labels_of(train, train.require(rules.target, "target"))
+    classes = resolve_classes(labels, rules, rules.train)
+    validation = table(rules.validation, list(train.columns))
+    test = table(rules.test, list(train.columns))
+    tables = [cells for cells in (train, validation, test) if cells]
+    names = _feature_names(tables, rules)
+    features, typed = type_features(tables, names)
+
+    training = _labelled_part(train, typed[0], classes, rules, needs_id=not test)
+    counts = _counts(competition, training, names)
+    training = replace(training, counts=counts)
+    validating = None
+    if validation:
+        validating = _labelled_part(validation, typed[1], classes, rules, needs_id=False)
+        validating = replace(validating, counts=counts)
+    if test:
+        ids = unique_ids(test, rules.id) if rules.id else None
+        testing = Part(len(test), typed[-1], ids, counts)
+        answers = read_answers(
+            test,
+            ids,
+            table(rules.solution, [USAGE]),
+            classes,
+            rules,
+            usage_is_feature=train.find(USAGE) is not None and usage_column(train) is None,
         )
-    ids = test[rules.id].astype(str) if rules.id else "r" + test.index.astype(str)
-    return Data(
-        Split(train[names], (classes == positive).astype("int64"), test[names], rules.target),
-        answers,
-        ids.to_numpy(),
-        rules.id is not None,
-        train[names][:0],
-        np.array([], object) if rules.id else None,
-        train[rules.id].astype(str).to_numpy() if rules.id else None,
-        classes.to_numpy(),
-        positive,
-        classes[classes != positive].iloc[0],
-        rules.id or "id",
-        hashlib.sha256((train.to_csv() + test[names].to_csv()).encode()).hexdigest(),
+    else:
+        empty = {name: values[:0] for name, values in typed[0].items()}
+        testing, answers = Part(0, empty, as_text([]), counts), None
+    for name, part in ((rules.validation, validating), (rules.test, testing)):
+        if counts and name and part:
+            counts.table.require_ids(part.ids, name)
+
+    key = testing.secret(competition.rules.seed)
+    order = shuffled_order(key, testing.size)
+    rows = training.labelled
+    split = Split(
+        training.frame(rows),
+        _y(training, rules),
+        testing.frame(order),
+        rules.target,
+        validating.frame(validating.labelled) if validating else None,
+        _y(validating, rules) if validating else None,
+        group_codes(train, tuning.group, rows) if tuning.group else None,
+        time_ranks(train, tuning.time, rows) if tuning.time else None,
     )
+    return Data(
+        split,
+        _reordered(answers, order) if answers else None,
+        classes.positive_name,
+        classes.negative_name,
+        rules.id or _free_id_name([*train.columns, *(test.columns if test else ())]),
+        order,
+        competition,
+        features,
+        training,
+        validating,
+        testing,
+        key,
+    )
+
+
+def read_source(path: Path, name: str, rules: DataRules) -> pd.DataFrame:
+    """One table with all its columns, typed as `load_data` would. Non-features stay text."""
+    cells = open_table(path, name, rules.model_copy(update={"train": name}), rules.drop)
+    cells.require(rules.target, "target")
+    if rules.id:
+        unique_ids(cells, rules.id)
+    columns = typed_columns(cells, dict.fromkeys(_set_aside(cells, rules), Kind.TEXT))
+    return pd.DataFrame(columns)
+
+
+def _set_aside(cells: Cells, rules: DataRules) -> set[str]:
+    named = [rules.target, *filter(None, [rules.id]), *rules.drop]
+    return {*match_columns(cells.columns, named).values(), *filter(None, [usage_column(cells)])}
+
+
+def _feature_names(tables: Sequence[Cells], rules: DataRules) -> list[str]:
+    train = tables[0]
+    for setting, named in (("drop", rules.drop), ("text", rules.text), ("numbers", rules.numbers)):
+        known = {name for cells in tables for name in match_columns(cells.columns, named)}
+        for name in named:
+            if name not in known:
+                train.require(name, setting)
+    aside = _set_aside(train, rules)
+    names = [name for name in train.columns if name not in aside]
+    if not names and not rules.long:
+        raise train.origin.fault(
+            "has no column left for a model to learn from", "Add one", "drop", "long"
+        )
+    # Entries use the names that the rules do, so a table in another letter case gives way.
+    named = (rules.target, rules.id)
+    model = min(tables, key=lambda cells: sum(cells.find(n) not in (n, None) for n in named))
+    spelled = match_columns(model.columns, names)
+    return [spelled.get(name, name) for name in names]
+
+
+def _labelled_part(
+    cells: Cells, columns: Columns, classes: Classes, rules: DataRules, *, needs_id: bool
+) -> Part:
+    """Only test rows must have ids, unless a long table hangs on them."""
+    labels = labels_of(cells, cells.require(rules.target, "target"))
+    codes = classes.encode(labels, cells.origin.name, cells.rows)
+    has_ids = needs_id or rules.long or cells.find(rules.id)
+    ids = unique_ids(cells, rules.id) if rules.id and has_ids else None
+    part = Part(len(cells), columns, ids, None, labels, codes)
+    if not len(part.labelled):
+        raise cells.origin.fault("has no labelled row", f"Fill in the column {quoted(labels.name)}")
+    return part
+
+
+def _counts(competition: Competition, train: Part, names: Sequence[str]) -> Counts | None:
+    rules = competition.rules.data
+    if not rules.long:
+        return None
+    if rules.id is None or train.ids is None:
+        raise InputError(
+            f"{rules.long} is joined to the other tables by id, but no id is named.\n"
+            "Set id under [data] in competition.toml (init: --id)."
+        )
+    expect = list(filter(None, (rules.long_id, rules.long_code, rules.long_count)))
+    cells = open_table(competition.folder / rules.long, rules.long, rules, expect)
+    table = read_long_table(cells, rules, rules.id)
+    labelled = train.ids.take(train.labelled)
+    table.require_ids(labelled, rules.train)
+    vocabulary = table.vocabulary(labelled)
+    if clashes := set(names).intersection(table.column_names(vocabulary)):
+        raise cells.origin.fault(
+            f"gives a column {quoted(min(clashes))}, which {rules.train} has already",
+            "Rename one of them",
+            f"drop = [{quoted(min(clashes))}]",
+        )
+    return Counts(table, vocabulary)
+
+
+def _y(part: Part, rules: DataRules) -> "pd.Series[int]":
+    assert part.codes is not None
+    return pd.Series(part.codes[part.labelled], name=rules.target)
+
+
+def _reordered(answers: Answers, order: NDArray[np.int64]) -> Answers:
+    return Answers(answers.labels[order], answers.public[order], answers.private[order])
+
+
+def _free_id_name(taken: Sequence[str]) -> str:
+    name = "id"
+    while find_column(taken, name):
+        name = "row_" + name
+    return name

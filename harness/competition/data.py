@@ -1,0 +1,200 @@
+"""A competition's tables, ready for use."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from harness.competition.digests import digest, keyed, opaque_ids, secret_key
+from harness.competition.features import Columns, Feature, follow_features
+from harness.competition.files import codes_of, open_table, unique_ids
+from harness.competition.labels import UNLABELLED, one_spelling
+from harness.competition.long_table import LongTable
+from harness.competition.rules import Competition
+from harness.records import Answers, Split
+from harness.tables.columns import narrow
+from harness.tables.text import Text
+
+Ids = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class Counts:
+    """A long table, and the codes of it that are features."""
+
+    table: LongTable
+    vocabulary: Text
+
+
+@dataclass(frozen=True)
+class Part:
+    """One table's rows, in their file's order."""
+
+    size: int
+    columns: Columns
+    ids: Text | None
+    counts: Counts | None
+    labels: "pd.Series[str] | None" = None
+    codes: NDArray[np.int64] | None = None
+    """1, 0 or UNLABELLED."""
+
+    @property
+    def labelled(self) -> NDArray[np.int64]:
+        return np.flatnonzero(self.codes != UNLABELLED)
+
+    def frame(self, rows: NDArray[np.int64]) -> pd.DataFrame:
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        frame = pd.DataFrame(columns, index=pd.RangeIndex(len(rows)))
+        if self.counts is None or self.ids is None:
+            return frame
+        sparse = self.counts.table.columns(self.ids.take(rows), self.counts.vocabulary)
+        return pd.DataFrame(columns | sparse, index=frame.index, copy=False)
+
+    def ids_of(self, rows: NDArray[np.int64]) -> Ids | None:
+        return None if self.ids is None else self.ids.take(rows).to_numpy(zero_copy_only=False)
+
+    def secret(self, seed: int) -> bytes:
+        columns = [
+            values.astype(np.float64) if values.dtype.kind == "i" else values
+            for values in self.columns.values()
+        ]
+        if self.counts and self.ids is not None:
+            columns += self.counts.table.triples(self.ids, self.counts.vocabulary)
+        return secret_key(columns, self.size, seed)
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Only `split` may enter the sandbox. What few commands need is made on first use."""
+
+    split: Split
+    answers: Answers | None = field(repr=False)
+    """None when the test rows have no labels, as in a kit."""
+    positive_name: str
+    negative_name: str
+    id_name: str
+    """The id column's name, or one for the opaque ids that no feature has."""
+    test_order: NDArray[np.int64] = field(repr=False)
+    """Row i of `split.X_test` is row test_order[i] of the file. Never publish it."""
+    _competition: Competition = field(repr=False)
+    _features: Mapping[str, Feature] = field(repr=False)
+    _train: Part = field(repr=False)
+    _validation: Part | None = field(repr=False)
+    _test: Part = field(repr=False)
+    _key: bytes = field(repr=False)
+
+    @property
+    def has_ids(self) -> bool:
+        return self._competition.rules.data.id is not None
+
+    @cached_property
+    def test_ids(self) -> Ids:
+        """Aligned with `split.X_test`; opaque where the competition has no id."""
+        ids = self._test.ids_of(self.test_order)
+        return opaque_ids(self._key, self._test.size) if ids is None else ids
+
+    @cached_property
+    def train_ids(self) -> Ids | None:
+        return self._train.ids_of(self._train.labelled)
+
+    @cached_property
+    def train_classes(self) -> NDArray[np.object_]:
+        """Each training row's label as text, before it became 0 or 1."""
+        return _classes(self._train)
+
+    @cached_property
+    def validation_ids(self) -> Ids | None:
+        return self._validation.ids_of(self._validation.labelled) if self._validation else None
+
+    @cached_property
+    def validation_classes(self) -> NDArray[np.object_] | None:
+        return _classes(self._validation) if self._validation else None
+
+    @cached_property
+    def X_unlabelled(self) -> pd.DataFrame:
+        """The rows of the training table that have no label."""
+        return self._train.frame(np.flatnonzero(self._train.codes == UNLABELLED))
+
+    @cached_property
+    def unlabelled_ids(self) -> Ids | None:
+        return self._train.ids_of(np.flatnonzero(self._train.codes == UNLABELLED))
+
+    @cached_property
+    def split_digest(self) -> str:
+        """Of all that `split` holds, and nothing else."""
+        return digest(*vars(self.split).values()).hex()
+
+    def digests(self, final: bool) -> dict[str, str]:
+        """Of each file's parsed content. Unless `final`, no private label counts."""
+        rules, split = self._competition.rules.data, self.split
+        found = {rules.train: self._part_digest(self._train, split.groups, split.times)}
+        if rules.validation and self._validation:
+            found[rules.validation] = self._part_digest(self._validation)
+        if rules.test:
+            found[rules.test] = self._part_digest(self._test)
+        if rules.test and (answers := self.answers):
+            shown = answers.public | (answers.private & final)
+            labels = digest(answers.public, shown, answers.labels[shown])
+            name = rules.solution or rules.test
+            found[name] = digest(found.get(name), labels)
+        for name in filter(None, (rules.test, rules.solution)):
+            found[name] = keyed(self._key, "digest", found[name])
+        if rules.long and (counts := self._train.counts):
+            table = counts.table
+            parts = (table.ids, table.codes, table.id_places, table.code_places, table.counts)
+            found[rules.long] = digest(*parts)
+        return {name: value.hex() for name, value in found.items()}
+
+    def plain(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Without the long table's columns."""
+        return X[list(self._features)]
+
+    def long_rows(self, ids: Iterable[str]) -> pd.DataFrame | None:
+        """The long table's id, code and count for these ids; None if there is no such table."""
+        counts = self._train.counts
+        return counts.table.rows(pa.array(list(ids), pa.large_string())) if counts else None
+
+    def read_new_rows(self, path: Path) -> tuple[Ids | None, pd.DataFrame]:
+        """Ids, where there are any, and features, both in the file's order."""
+        folder, rules = self._competition.folder, self._competition.rules.data
+        own = (name for name in rules.files() if (folder / name).resolve() == path.resolve())
+        cells = open_table(path, next(own, str(path)), rules, list(self._features))
+        columns = follow_features(self._features, cells, rules.train)
+        for name, values in columns.items():
+            if self._train.columns[name].dtype.kind == "i":
+                columns[name] = narrow([values])[0]
+        ids, counts = None, self._train.counts
+        if counts:
+            ids = unique_ids(cells, self.id_name)
+            counts.table.require_ids(ids, cells.origin.name)
+        elif column := cells.find(self.id_name):
+            ids = codes_of(cells, column).fill_null("")
+        part, rows = Part(len(cells), columns, ids, counts), np.arange(len(cells))
+        if ids is None and part.secret(self._competition.rules.seed) == self._key:
+            return self.test_ids[np.argsort(self.test_order)], part.frame(rows)
+        return part.ids_of(rows), part.frame(rows)
+
+    def split_for(self, X: pd.DataFrame) -> Split:
+        """`split`, with floats for the whole numbers in which the new rows X have a gap."""
+        trained = self.split.X_train.dtypes
+        wider = {name: dtype for name, dtype in X.dtypes.items() if dtype != trained[name]}
+        frames: dict[str, Any] = {
+            name: frame.astype(wider)
+            for name, frame in vars(self.split).items()
+            if wider and isinstance(frame, pd.DataFrame)
+        }
+        return replace(self.split, **frames)
+
+    def _part_digest(self, part: Part, *more: Any) -> bytes:
+        return digest(*part.columns, *part.columns.values(), part.ids, part.codes, *more)
+
+
+def _classes(part: Part) -> NDArray[np.object_]:
+    assert part.labels is not None
+    return one_spelling(part.labels)[part.labelled]

@@ -1,0 +1,177 @@
+"""A table of (id, code, count) rows, as one sparse column of counts for each code."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+# The public way to these columns goes through SciPy, whose import costs more than the whole job.
+from pandas._libs.sparse import IntIndex  # type: ignore[import-not-found]
+
+from harness.competition.data_rules import DataRules
+from harness.competition.files import codes_of, require_filled
+from harness.tables.cells import Cells
+from harness.tables.limits import MAX_CODES
+from harness.tables.origin import listed, quoted
+from harness.tables.text import Text, flags, to_pandas
+from harness.tables.values import Column, as_numbers
+
+_COUNTS = pd.SparseDtype(np.float64, 0.0)
+_COUNT_NAME = re.compile(r"count(?!r|y)|cnt|qty|quantity|freq|times|^n($|[_ .])", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class LongTable:
+    cells: Cells
+    names: tuple[str, str, str]
+    """Of the id, code and count columns."""
+    ids: Text
+    codes: Text
+    """Each id and each code once. The arrays below have one value for each row of the file."""
+    id_places: NDArray[np.int32]
+    code_places: NDArray[np.int32]
+    counts: NDArray[np.float64]
+
+    def vocabulary(self, train_ids: Text) -> Text:
+        """The codes that these rows have, sorted."""
+        used = (self._rows_of(train_ids) >= 0) & (self.counts != 0)
+        codes = self.codes.filter(
+            np.bincount(self.code_places[used], minlength=len(self.codes)) > 0
+        )
+        if len(codes) > MAX_CODES:
+            raise self.cells.origin.fault(
+                f"has {len(codes):,} different codes in {quoted(self.names[1])}; "
+                f"the limit is {MAX_CODES:,}",
+                "Merge or leave out the rare ones",
+                "long_code",
+            )
+        return codes.sort()
+
+    def column_names(self, vocabulary: Text) -> list[str]:
+        return [f"{self.names[1]}_{code}" for code in vocabulary.to_pylist()]
+
+    def triples(self, ids: Text, vocabulary: Text) -> tuple[NDArray[Any], ...]:
+        """Column, row and count of each cell that is not 0, by column and then row."""
+        rows = self._rows_of(ids)
+        columns = _places(self.codes, vocabulary)[self.code_places]
+        kept = np.flatnonzero((rows >= 0) & (columns >= 0) & (self.counts != 0))
+        cells = columns[kept].astype(np.int64) * len(ids) + rows[kept]
+        order = np.argsort(cells)
+        cells = cells[order]
+        firsts = np.flatnonzero(np.diff(cells, prepend=-1))
+        return (
+            *np.divmod(cells[firsts], len(ids)),
+            np.add.reduceat(self.counts[kept[order]], firsts),
+        )
+
+    def columns(self, ids: Text, vocabulary: Text) -> dict[str, Any]:
+        """`ids` has no repeats."""
+        columns, rows, counts = self.triples(ids, vocabulary)
+        rows = rows.astype(np.int32)
+        edges = np.searchsorted(columns, np.arange(len(vocabulary) + 1)).tolist()
+        return {
+            name: pd.arrays.SparseArray(
+                counts[start:end],
+                sparse_index=IntIndex(len(ids), rows[start:end], check_integrity=False),
+                dtype=_COUNTS,
+            )
+            for name, start, end in zip(
+                self.column_names(vocabulary), edges, edges[1:], strict=False
+            )
+        }
+
+    def rows(self, ids: Text) -> pd.DataFrame:
+        """The rows of these ids, sorted, so that the file's order tells nothing."""
+        kept = self._rows_of(ids) >= 0
+        values = (
+            to_pandas(self.ids.take(self.id_places[kept])),
+            to_pandas(self.codes.take(self.code_places[kept])),
+            counts.astype(np.int64) if ((counts := self.counts[kept]) % 1 == 0).all() else counts,
+        )
+        frame = pd.DataFrame(dict(zip(self.names, values, strict=True)))
+        return frame.sort_values(list(self.names), ignore_index=True)
+
+    def require_ids(self, ids: Text, name: str) -> None:
+        """An id may have no rows, but not because it is spelled another way."""
+        absent = ids.filter(_places(ids, self.ids) < 0)
+        spare = self.ids.filter(_places(self.ids, ids) < 0) if len(absent) else absent
+        respelled = absent.filter(pc.is_in(pc.ascii_ltrim(absent, "0"), pc.ascii_ltrim(spare, "0")))
+        if len(respelled):
+            raise self.cells.origin.fault(
+                f"has ids of {name} with other leading zeros ({listed(respelled[:4].to_pylist(), 3)})",
+                "Spell them alike in both files",
+            )
+        if len(absent) == len(ids):
+            raise self.cells.origin.fault(
+                f"has none of the ids of {name} ({listed(ids[:4].to_pylist(), 3)}) in its column "
+                f"{quoted(self.names[0])}",
+                "Add their rows",
+                "long_id",
+            )
+
+    def _rows_of(self, ids: Text) -> NDArray[np.int32]:
+        return _places(self.ids, ids)[self.id_places]
+
+
+def read_long_table(cells: Cells, rules: DataRules, id_name: str) -> LongTable:
+    id_column = cells.require(rules.long_id or id_name, "long_id")
+    code, count = _roles(cells, id_column, rules)
+    encoded = []
+    for column, what in ((id_column, "an id"), (code, "a code")):
+        text = codes_of(cells, column)
+        require_filled(cells, column, text, what)
+        encoded.append(text.dictionary_encode())
+    counts = as_numbers(Column(cells, count)) if count else np.ones(len(cells))
+    if count and np.isnan(counts).any():
+        index = int(np.isnan(counts).argmax())
+        raise cells.fault(
+            index, count, "stands where a count was expected", "Fill or delete the row"
+        )
+    ids, codes = encoded
+    return LongTable(
+        cells,
+        (id_column, code, count or "count"),
+        ids.dictionary,
+        codes.dictionary,
+        ids.indices.to_numpy(),
+        codes.indices.to_numpy(),
+        counts,
+    )
+
+
+def _places(values: Text, among: Text) -> NDArray[np.int32]:
+    return np.asarray(pc.index_in(values, among).fill_null(-1).to_numpy())
+
+
+def _roles(cells: Cells, id_column: str, rules: DataRules) -> tuple[str, str | None]:
+    """The code and count columns. Without a count, each row counts once."""
+    code = rules.long_code and cells.require(rules.long_code, "long_code")
+    count = rules.long_count and cells.require(rules.long_count, "long_count")
+    others = [name for name in cells.columns if name not in (id_column, code, count)]
+    if not code and not count and len(others) == 2:
+        numeric = [name for name in others if _is_numeric(cells, name)]
+        likely = numeric if len(numeric) == 1 else list(filter(_COUNT_NAME.search, others))
+        if len(likely) == 1:
+            others.remove(count := likely[0])
+    if not code and len(others) == 1:
+        code = others.pop()
+    if code and not count and len(others) == 1 and _is_numeric(cells, others[0]):
+        count = others.pop()
+    if not code or (not count and any(_is_numeric(cells, name) for name in others)):
+        raise cells.origin.fault(
+            f"has the columns {listed(cells.columns, 8)}, and it is not clear which holds the "
+            "code and which the count",
+            'Name them "code" and "count" and keep no others',
+            'long_code = "..." with long_count = "..."',
+        )
+    return code, count or None
+
+
+def _is_numeric(cells: Cells, name: str) -> bool:
+    first = cells.columns[name][:200].cast(pa.large_string()).drop_null()
+    return bool(flags(pc.match_substring_regex(first, r"^\s*-?[\d.,]+(?i:e[-+]\d+)?\s*$")).all())

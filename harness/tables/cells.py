@@ -1,0 +1,162 @@
+"""A table whose header is found and whose litter is gone, before its columns have types."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from harness.errors import InputError, did_you_mean
+from harness.tables.delimited import read_delimited
+from harness.tables.grid import Grid
+from harness.tables.header import refuse_repeats, rename
+from harness.tables.limits import HEAD_ROWS, MAX_BYTES
+from harness.tables.names import find_column, name_key
+from harness.tables.numbers import marks_shown, parse_numbers, undecorated
+from harness.tables.origin import Origin, listed, quoted
+from harness.tables.text import Text, as_text, flags, tidy
+from harness.tables.unpack import Format, unpack
+
+_INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)*|\.\.\.1|__index_level_\d+__")
+_NO_NAME = re.compile(r"|Unnamed: \d+")
+_TOTAL = re.compile(r"((grand )?totals?|totale|sum|summe|gesamt):?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Cells:
+    origin: Origin
+    columns: dict[str, Any]
+    """As in `Grid`."""
+    rows: NDArray[np.int64]
+    separator: str
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def text(self, column: str) -> Text:
+        return _text(self.columns[column])
+
+    def find(self, column: str | None) -> str | None:
+        return None if column is None else find_column(self.columns, column)
+
+    def require(self, column: str, setting: str) -> str:
+        """This file's spelling of the column that `setting` names."""
+        if found := self.find(column):
+            return found
+        near = did_you_mean(column, self.columns)
+        message = (
+            f"{self.origin.name} has no column {quoted(column)}. "
+            f"It has {listed(self.columns, 12)}.{near}\n"
+            f"Set {setting} under [data] in competition.toml (init: --{setting.replace('_', '-')})."
+        )
+        if not near and self.origin.reading.header_row is None:
+            message += " If those are not its column names, set header_row (0: none) and columns."
+        raise InputError(message)
+
+    def fault(
+        self, index: int, column: str, problem: str, repair: str, *settings: str
+    ) -> InputError:
+        """A fault in one cell. The message gives its value, then `problem`."""
+        value = self.text(column)[index].as_py()
+        found = f"{'an empty cell' if value is None else quoted(value)} {problem}"
+        return self.origin.fault(found, repair, *settings, row=int(self.rows[index]), column=column)
+
+    @cached_property
+    def sample(self) -> Text:
+        """The first cells of all columns, from which the file's habits are judged."""
+        firsts = [column[:HEAD_ROWS] for column in self.columns.values() if is_text(column)]
+        return pc.unique(pc.utf8_trim_whitespace(pa.concat_arrays([as_text([]), *firsts])))
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        return marks_shown(undecorated(self.sample))
+
+
+def is_text(column: Any) -> bool:
+    return bool(pa.types.is_large_string(column.type))
+
+
+def read_cells(
+    source: Path | bytes,
+    origin: Origin,
+    expect: Sequence[str] = (),
+    *,
+    optional: str | None = None,
+    max_bytes: int = MAX_BYTES,
+) -> Cells:
+    """`expect` names columns that mark the header; `optional` is one that the file may lack."""
+    content, found = unpack(source, origin, max_bytes)
+    keys = {name_key(name) for name in (*expect, *origin.reading.columns)}
+    if found is Format.PARQUET:
+        from harness.tables.parquet import read_parquet
+
+        grid = read_parquet(content, origin, max_bytes)
+    elif found is Format.WORKBOOK:
+        from harness.tables.workbook import read_workbook
+
+        grid = read_workbook(content, keys, origin)
+    else:
+        grid = read_delimited(content, keys, origin)
+    columns = _named_columns(grid, optional, origin)
+    keep = ~_blank_rows(list(columns.values()), len(grid.rows))
+    if keep.any() and _ends_with_totals(list(columns.values()), np.flatnonzero(keep)):
+        keep[np.flatnonzero(keep)[-1]] = False
+    if not keep.all():
+        mask = pa.array(keep)
+        columns = {name: column.filter(mask) for name, column in columns.items()}
+    return Cells(origin, columns, grid.rows[keep], grid.separator)
+
+
+def _text(column: Any) -> Text:
+    return tidy(column.cast(pa.large_string()))
+
+
+def _named_columns(grid: Grid, optional: str | None, origin: Origin) -> dict[str, Any]:
+    """Without row names, index columns and the empty columns that a spreadsheet leaves."""
+    names: list[str] = []
+    columns = []
+    for place, (name, column) in enumerate(zip(grid.names, grid.columns, strict=True)):
+        if _NO_NAME.fullmatch(name) and _text(column).null_count == len(column):
+            continue
+        is_index = _INDEX_NAME.fullmatch(name) and (name or not names)
+        if not is_index or not _labels_rows(_text(column).drop_null()):
+            names.append(name or f"column {place + 1}")
+            columns.append(column)
+    names = rename(names, optional, origin)
+    refuse_repeats(names, origin)
+    return dict(zip(names, columns, strict=True))
+
+
+def _labels_rows(text: Text) -> bool:
+    """An index may repeat, where frames were joined end to end."""
+    return pc.all(pc.ascii_is_decimal(text)).as_py() or len(pc.unique(text)) == len(text)
+
+
+def _blank_rows(columns: list[Any], count: int) -> NDArray[np.bool_]:
+    suspects = np.arange(count)
+    for column in columns:
+        if len(suspects):
+            cells = column if len(suspects) == count else column.take(suspects)
+            suspects = suspects[flags((tidy(cells) if is_text(cells) else cells).is_null())]
+    blank = np.zeros(count, bool)
+    blank[suspects] = True
+    return blank
+
+
+def _ends_with_totals(columns: list[Any], rows: NDArray[np.int64]) -> bool:
+    """Whether the last row says "Total" and, if it says more, has the sum of some column."""
+    last = (column[rows[-1]].as_py() for column in columns)
+    filled = (place for place, cell in enumerate(last) if cell is not None and str(cell).strip())
+    if not _TOTAL.fullmatch(str(columns[next(filled)][rows[-1]].as_py()).strip()):
+        return False
+    others = [_text(columns[place]).take(rows) for place in filled]
+    return not others or any(
+        np.isclose(np.nansum(numbers[:-1]), numbers[-1], rtol=1e-3) and numbers[-1] > 1
+        for numbers in (parse_numbers(text, mark) for text in others for mark in ".,")
+    )

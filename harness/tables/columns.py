@@ -1,0 +1,143 @@
+"""Give columns their types. The first table that has values in a column decides for all."""
+
+from collections.abc import Mapping, Sequence
+from enum import Enum
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from harness.tables.cells import Cells, is_text
+from harness.tables.dates import look_like_dates
+from harness.tables.limits import HEAD_ROWS
+from harness.tables.names import match_columns
+from harness.tables.numbers import UNIT, fits, undecorated
+from harness.tables.origin import quoted
+from harness.tables.text import MISSING, Text, flags, matches, to_pandas, without
+from harness.tables.values import TRUTHS, Column, as_dates, as_numbers
+
+_CODE = r"^(0\d\d+|\+?\d{16,})$"
+_FEW = 10
+
+
+class Kind(Enum):
+    NUMBER = "number"
+    DATE = "date"
+    TEXT = "text"
+
+
+def stated_kinds(cells: Cells) -> dict[str, Kind]:
+    """From the settings `numbers` and `text`, by this file's names."""
+    reading = cells.origin.reading
+    return {
+        name: kind
+        for kind, names in ((Kind.NUMBER, reading.numbers), (Kind.TEXT, reading.text))
+        for name in match_columns(cells.columns, names).values()
+    }
+
+
+def infer_kind(column: Column) -> Kind | None:
+    """None for a column without values."""
+    if not is_text(column.raw):
+        return Kind.NUMBER if column.raw.null_count < len(column.raw) else None
+    if column.plain is not None and not np.isnan(column.plain).all():
+        return Kind.TEXT if _holds_codes(column.raw, column.plain) else Kind.NUMBER
+    present = column.present.drop_null()
+    if not len(present):
+        words = without(column.text, (*MISSING, "?", *column.cells.origin.reading.missing))
+        return Kind.TEXT if words.null_count < len(words) else None
+    if column.iso is not None:
+        return Kind.DATE
+    sample = present.take(
+        np.linspace(0, len(present) - 1, min(len(present), 2 * HEAD_ROWS), dtype=int)
+    )
+    if matches(sample, TRUTHS).all():
+        return Kind.NUMBER if matches(pc.unique(present), TRUTHS).all() else Kind.TEXT
+    if not matches(sample, r"\pN").any():
+        return Kind.TEXT
+    for kind, test in ((Kind.NUMBER, _look_like_numbers), (Kind.DATE, look_like_dates)):
+        if test(sample).any() and _mostly(present, test):
+            codes = kind is Kind.NUMBER and matches(pc.unique(present), _CODE).any()
+            return Kind.TEXT if codes else kind
+    _refuse_units(column, sample)
+    return Kind.TEXT
+
+
+def convert(column: Column, kind: Kind | None, *, stated: bool = False) -> Any:
+    """A NumPy array of float64 or dates, or a pandas array of text."""
+    if kind is Kind.TEXT:
+        missing = column.cells.origin.reading.missing
+        return to_pandas(without(column.text, missing if stated else (*MISSING, *missing)))
+    if kind is Kind.DATE:
+        return as_dates(column)
+    return as_numbers(column, drop_unit=stated)
+
+
+def narrow(parts: Sequence[Any]) -> list[Any]:
+    """One column's values in several tables: as integers, if they are all whole and present."""
+    if all(part.dtype == np.float64 and _is_whole(part) for part in parts):
+        return [part.astype(np.int64) for part in parts]
+    return list(parts)
+
+
+def typed_columns(cells: Cells, fixed: Mapping[str, Kind]) -> dict[str, Any]:
+    """All columns of a table that stands alone."""
+    stated = {**stated_kinds(cells), **fixed}
+    typed = {}
+    for name in cells.columns:
+        column = Column(cells, name)
+        kind = stated.get(name) or infer_kind(column)
+        typed[name] = narrow([convert(column, kind, stated=name in stated)])[0]
+    return typed
+
+
+def _is_whole(numbers: Any) -> bool:
+    return all(
+        bool((part == np.rint(part)).all() and (np.abs(part) < 2**53).all())
+        for part in (numbers[:HEAD_ROWS], numbers)
+    )
+
+
+def _holds_codes(text: Text, numbers: Any) -> bool:
+    """Digits that would be lost as a number: zeros in front, or more than a float holds."""
+    if not np.array_equal(numbers[:HEAD_ROWS], np.rint(numbers[:HEAD_ROWS]), equal_nan=True):
+        return False
+    text = pc.ascii_trim_whitespace(text)
+    padded = flags(pc.starts_with(text, "0")) & flags(pc.greater(pc.binary_length(text), 2))
+    suspects = np.flatnonzero(padded | (np.abs(numbers) >= 2**53))
+    return bool(len(suspects) and matches(text.take(suspects), _CODE).any())
+
+
+def _look_like_numbers(text: Text) -> Any:
+    bare = undecorated(text)
+    return fits(bare, ".") | fits(bare, ",")
+
+
+def _mostly(present: Text, test: Any) -> bool:
+    """Whether the cells that fail are slips, which `convert` reports, and not categories.
+
+    Among few different numbers, a word that recurs is a category, as in 0, 1, 2, 3+.
+    """
+    tally = pc.value_counts(present)
+    good, counts = test(tally.field("values")), tally.field("counts").to_numpy()
+    kinds_good, kinds_bad = int(good.sum()), int((~good).sum())
+    cells_good, cells_bad = int(counts[good].sum()), int(counts[~good].sum())
+    return (
+        not kinds_bad
+        or (cells_bad == kinds_bad and cells_good > 1 and cells_bad <= max(1, cells_good / 10))
+        or (kinds_good > _FEW and kinds_bad <= max(3, kinds_good / 10))
+    )
+
+
+def _refuse_units(column: Column, sample: Text) -> None:
+    if not matches(sample, rf"^[-+]?\d[\d.,]*{UNIT}").all():
+        return
+    if len(pc.unique(sample)) > min(_FEW, len(sample) / 2):
+        name = quoted(column.name)
+        raise column.fault(
+            flags(column.present.is_valid()),
+            "is a number with a unit",
+            "Move the unit to the header",
+            f"numbers = [{name}]",
+            f"text = [{name}]",
+        )

@@ -1,0 +1,192 @@
+"""CSV and its kin. Arrow reads a regular file; the csv module reads, or faults, any other."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+from bs4.dammit import UnicodeDammit
+from pyarrow import csv as arrow_csv
+
+from harness.errors import InputError
+from harness.tables.grid import Grid, grid_of_rows
+from harness.tables.header import Row, count_expected, find_header, is_blank
+from harness.tables.limits import HEAD_ROWS
+from harness.tables.origin import Origin, quoted
+
+_ENCODINGS = ("utf-8", "windows-1252")
+_SEPARATORS = "\t;,| "
+_SEPARATOR_LINE = re.compile(rb'"?sep=([\t -~])"?[\r\n]', re.IGNORECASE)
+_LINE_END = re.compile(rb"\r\n|\r|\n")
+_REMARKS = ("#", "```")
+_NOT_A_TABLE = re.compile(
+    rb'\s*(<!doctype|<html|<\?xml|%PDF|\[?\s*\{\s*"|version https://git-lfs)', re.IGNORECASE
+)
+_HEAD_CELLS = 30_000
+
+
+def read_delimited(content: bytes, expect: Collection[str], origin: Origin) -> Grid:
+    content = _as_utf8(content, origin)
+    csv.field_size_limit(2**31 - 1)
+    separator = origin.reading.separator or _separator(content, expect, origin)
+    head = _head(content, separator, origin)
+    header = find_header(head, expect, origin)
+    names = header.names
+    below = [row.cells for row in head if row.number > header.last_row]
+    if set(map(len, below)) == {len(names) + 1}:
+        # Either each row ends with a separator, or R has left its row names without a heading.
+        if all(is_blank(cells[-1:]) for cells in below):
+            names = [*names, ""]
+        elif content.startswith(b'"') and len({cells[0] for cells in below}) == len(below):
+            names = ["", *names]
+    wraps = any("\n" in cell for row in head if row.number <= header.last_row for cell in row.cells)
+    if not wraps and (grid := _read_regular(content, separator, names, header.last_row)):
+        return grid
+    body = (row for row in _rows(content, separator, origin) if row.number > header.last_row)
+    return grid_of_rows(names, _fitted(body, names, separator, origin), separator)
+
+
+def _as_utf8(content: bytes, origin: Origin) -> bytes:
+    stated = origin.reading.encoding
+    if stated:
+        try:
+            text = content.decode(stated).removeprefix("\ufeff")
+        except UnicodeError:
+            text = None
+    else:
+        decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)
+        usual = str(decoded.original_encoding).startswith(("utf", *_ENCODINGS))
+        sound = usual and not decoded.contains_replacement_characters
+        text = decoded.unicode_markup if sound else None
+    if text is None or text.count("\0", 0, 40) > min(len(text), 40) // 4:
+        raise origin.fault(
+            f"is not text in the encoding {stated or 'UTF-8, UTF-16 or Windows-1252'}",
+            'Save it as "CSV UTF-8", Excel or Parquet',
+            'encoding = "..."',
+        )
+    content = text.encode(errors="replace")
+    if _NOT_A_TABLE.match(content):
+        raise origin.fault(
+            f"is not a table: it begins with {quoted(text[:40].strip())}",
+            "Download or save the table itself, as CSV, Excel or Parquet",
+        )
+    return content
+
+
+def _separator(content: bytes, expect: Collection[str], origin: Origin) -> str:
+    if declared := _SEPARATOR_LINE.match(content):
+        return declared[1].decode()
+
+    def merit(separator: str) -> tuple[bool, int, int]:
+        with suppress(InputError):
+            rows = [row.cells for row in _head(content, separator, origin) if len(row.cells) > 1]
+            named = max((count_expected(cells, expect) for cells in rows[:10]), default=0)
+            widths = Counter(map(len, rows))
+            if separator == " ":
+                # Spaces stand in titles and names too, so they need every row on their side.
+                regular = max(widths.values(), default=0) >= len(rows) - 1 > 0
+                return bool(named) and regular, -1, 0
+            width, count = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
+            return bool(named), count, width
+        return False, 0, 0
+
+    beginning = content[:1_000_000]
+    present = [mark for mark in _SEPARATORS if mark == "," or mark.encode() in beginning]
+    return max(present, key=merit) if len(present) > 1 else ","
+
+
+def _head(content: bytes, separator: str, origin: Origin) -> list[Row]:
+    head: list[Row] = []
+    stated = origin.reading.header_row or 0
+    for row in _rows(content, separator, origin):
+        if row.number >= stated or any("\n" in cell for cell in row.cells):
+            head.append(row)
+        if len(head) >= max(12, min(HEAD_ROWS, _HEAD_CELLS // len(row.cells))):
+            break
+    return head
+
+
+def _rows(content: bytes, separator: str, origin: Origin) -> Iterator[Row]:
+    """The rows that are not blank."""
+    lines: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in io.TextIOWrapper(io.BytesIO(content), "utf-8"):
+            lines.append(line)
+            yield line
+
+    for number, cells in enumerate(
+        csv.reader(remembered(), delimiter=separator, skipinitialspace=True), 1
+    ):
+        if len(lines) > 1:
+            # A stray quote would swallow the rows below it without a word.
+            try:
+                next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+            except csv.Error:
+                raise origin.fault(
+                    "a quotation mark opens and is not closed",
+                    'Close it, and write a quotation mark inside a value as ""',
+                    row=number,
+                ) from None
+        lines.clear()
+        if not is_blank(cells):
+            yield Row(number, cells)
+
+
+def _fitted(rows: Iterable[Row], names: list[str], separator: str, origin: Origin) -> Iterator[Row]:
+    width = len(names)
+    for row in rows:
+        count = len(row.cells)
+        if count == width:
+            yield row
+        elif is_blank(row.cells[width:]) and is_blank(names[count:]):
+            yield Row(row.number, (row.cells + [""] * width)[:width])
+        elif not (count < width and row.cells[0].startswith(_REMARKS)):
+            raise origin.fault(
+                f"found {count} value{'s' * (count != 1)} ({quoted(separator.join(row.cells))}), "
+                f"where the header has {width}",
+                f"Correct or delete the row (a value with {quoted(separator)} in it needs quotes)",
+                "separator",
+                "header_row",
+                row=row.number,
+            )
+
+
+def _read_regular(content: bytes, separator: str, names: list[str], skip: int) -> Grid | None:
+    """None unless each line is one row of the header's width."""
+    ends = list(islice(_LINE_END.finditer(content), skip))
+    has_quotes = b'"' in content
+    if len(ends) < skip or (has_quotes and f'{separator} "'.encode() in content):
+        return None
+    start = ends[-1].end() if ends else 0
+    keys = [str(place) for place in range(len(names))]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(content)[start:]),
+            arrow_csv.ReadOptions(column_names=keys, block_size=2**20 + 2**13 * len(keys)),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(keys, pa.large_string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if has_quotes and table.num_rows != _count_lines(content, start):
+        return None
+    rows = np.arange(table.num_rows, dtype=np.int64) + skip + 1
+    return Grid(names, table.combine_chunks().to_batches()[0].columns, rows, separator)
+
+
+def _count_lines(content: bytes, start: int) -> int:
+    ends = content.count(b"\n", start)
+    if b"\r" in content:
+        ends += content.count(b"\r", start) - content.count(b"\r\n", start)
+    return ends + (not content.endswith((b"\n", b"\r")))

@@ -1,0 +1,76 @@
+"""Columns of cells as Arrow text, and what counts as missing in them."""
+
+import unicodedata
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Text: TypeAlias = Any
+"""An Arrow array of large_string, in which an empty cell is null."""
+
+MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
+"""In any column. "None" is not among them, since it is often a category."""
+MISSING_VALUE = (
+    *MISSING,
+    *("?", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "None", "none", "NONE"),
+    *("na", "Na", "N/a", "n.a.", "N.A.", "NAN", "Null", "missing", "Missing", "MISSING"),
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
+)
+"""Among numbers, dates or truth values."""
+
+NOTHING = pa.scalar(None, pa.large_string())
+_INVISIBLE = str.maketrans(
+    {"\0": None, "\ufeff": None, "\u200b": None, "\xa0": " ", "\u202f": " ", "\u2009": " "}
+)
+
+
+def as_text(values: Iterable[str | None]) -> Text:
+    return pa.array([value or None for value in values], pa.large_string())
+
+
+def tidy_cell(cell: str) -> str:
+    """Without the differences that nobody can see."""
+    return unicodedata.normalize("NFC", cell.translate(_INVISIBLE)).strip()
+
+
+def tidy(text: Text) -> Text:
+    if pc.all(pc.string_is_ascii(text)).as_py() is False:
+        return rewrite(text, tidy_cell)
+    trimmed = pc.ascii_trim(text, " \t\r\n\v\f\0")
+    if pc.min(pc.binary_length(trimmed)).as_py() == 0:
+        return without(trimmed, [""])
+    return trimmed
+
+
+def rewrite(text: Text, change: Callable[[str], str]) -> Text:
+    """Calls `change` once for each different value."""
+    encoded = text.dictionary_encode()
+    return as_text(map(change, encoded.dictionary.to_pylist())).take(encoded.indices)
+
+
+def without(text: Text, spellings: Iterable[str]) -> Text:
+    found = pc.is_in(text, pa.array(list(spellings), pa.large_string()))
+    return pc.if_else(found, NOTHING, text) if found.true_count else text
+
+
+def matches(text: Text, pattern: str) -> NDArray[np.bool_]:
+    return flags(pc.match_substring_regex(text, pattern))
+
+
+def flags(truths: Any) -> NDArray[np.bool_]:
+    """An Arrow array of booleans in NumPy, with null as false."""
+    return np.asarray(truths.fill_null(False).to_numpy(zero_copy_only=False))
+
+
+def to_pandas(text: Text) -> Any:
+    return pd.arrays.ArrowStringArray(text, dtype=pd.StringDtype("pyarrow", np.nan))  # type: ignore[call-arg]
+
+
+def from_pandas(values: "pd.Series[Any]") -> Text:
+    text = pa.array(values.astype("str"), pa.large_string())
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text

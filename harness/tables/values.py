@@ -1,0 +1,187 @@
+"""Turn one column's cells into numbers or dates, asking wherever they can be read two ways."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from harness.errors import InputError
+from harness.tables import dates, numbers
+from harness.tables.cells import Cells, is_text
+from harness.tables.origin import quoted
+from harness.tables.text import MISSING_VALUE, Text, flags, matches, without
+
+TRUTHS = r"(?i)^(true|false)$"
+_IN_PERCENT = re.compile(r"%|pct|percent", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Column:
+    """Each view of the cells is made once, and only if it is needed."""
+
+    cells: Cells
+    name: str
+    model: "Column | None" = None
+    """The same column in the table that set its type."""
+
+    @property
+    def raw(self) -> Any:
+        return self.cells.columns[self.name]
+
+    @cached_property
+    def text(self) -> Text:
+        return self.cells.text(self.name)
+
+    @cached_property
+    def present(self) -> Text:
+        return without(self.text, (*MISSING_VALUE, *self.cells.origin.reading.missing))
+
+    @cached_property
+    def plain(self) -> NDArray[np.float64] | None:
+        """The numbers, if no cell needs more than the usual spelling."""
+        if not is_text(self.raw):
+            return np.array(self.raw.to_numpy(zero_copy_only=False), np.float64)
+        as_they_stand = numbers.plain_numbers(self.raw)
+        return numbers.plain_numbers(self.present) if as_they_stand is None else as_they_stand
+
+    @cached_property
+    def iso(self) -> NDArray[np.datetime64] | None:
+        return dates.iso_dates(self.present)
+
+    def fault(
+        self, where: NDArray[np.bool_], problem: str, repair: str, *settings: str
+    ) -> InputError:
+        """A fault in the first of the cells `where`."""
+        return self.cells.fault(int(where.argmax()), self.name, problem, repair, *settings)
+
+
+def as_numbers(column: Column, *, drop_unit: bool = False) -> NDArray[np.float64]:
+    values = column.plain
+    if values is None or _point_in_doubt(column):
+        values = _spelled_numbers(column, drop_unit)
+    for spelling in column.cells.origin.reading.missing:
+        try:
+            values = np.where(values == float(spelling), np.nan, values)
+        except ValueError:
+            continue
+    if (endless := np.isinf(values)).any():
+        spelling = quoted(column.text[int(endless.argmax())].as_py())
+        raise column.fault(
+            endless, "is infinite, which no model takes", "Correct it", f"missing = [{spelling}]"
+        )
+    return values
+
+
+def as_dates(column: Column) -> NDArray[np.datetime64]:
+    if column.iso is not None:
+        return column.iso
+    values = dates.parse_dates(column.present, order := _date_order(column))
+    _refuse_others(column, np.isnat(values), f"a date ({order})" if order else "a date")
+    return values
+
+
+def _refuse_others(column: Column, unread: NDArray[np.bool_], wanted: str) -> None:
+    others = unread & flags(column.present.is_valid())
+    if others.any():
+        spelling = quoted(column.present[int(others.argmax())].as_py())
+        unlike = (
+            f"this column in {column.model.cells.origin.name}" if column.model else "the others"
+        )
+        more = f" (nor are {others.sum() - 1:,} more)" if others.sum() > 1 else ""
+        raise column.fault(
+            others,
+            f"is not {wanted}{more}, unlike {unlike}",
+            "Correct it",
+            f"missing = [{spelling}]",
+            f"text = [{quoted(column.name)}]",
+        )
+
+
+def _point_in_doubt(column: Column) -> bool:
+    """Whether 1.234 might stand for a thousand and more."""
+    cells = column.cells
+    doubt = cells.origin.reading.decimal == "," or (
+        cells.separator != "," and (cells.separator == ";" or "," in cells.decimal_marks)
+    )
+    return doubt and is_text(column.raw) and pc.match_substring(column.raw, ".").true_count > 0
+
+
+def _spelled_numbers(column: Column, drop_unit: bool) -> NDArray[np.float64]:
+    encoded = column.present.dictionary_encode()
+    text, places = encoded.dictionary, encoded.indices.fill_null(-1).to_numpy()
+    if drop_unit:
+        text = _without_unit(column, text)
+    values = numbers.parse_numbers(text, _decimal_mark(column, numbers.undecorated(text), places))
+    if not _IN_PERCENT.search(column.name):
+        values = np.where(numbers.is_percentage(text), values / 100, values)
+    values[matches(text, "(?i)^true$")] = 1
+    values[matches(text, "(?i)^false$")] = 0
+    values = np.append(values, np.nan)[places]
+    _refuse_others(column, np.isnan(values), "a number")
+    return values
+
+
+def _without_unit(column: Column, text: Text) -> Text:
+    """Only one unit is passed over, the model's, so that grams never mix with pounds."""
+    first = (column.model or column).present.drop_null()[:1].to_pylist()
+    unit = re.search(r"(?<=\d) ?[^\d\s.,%)-]\D*$", first[0]) if first else None
+    return pc.replace_substring_regex(text, rf" ?\Q{unit[0].strip()}\E$", "") if unit else text
+
+
+def _decimal_mark(column: Column, bare: Text, places: NDArray[np.int32]) -> str:
+    """By the column itself, else the setting, else the file's other columns."""
+    cells = column.cells
+    shown = numbers.marks_shown(bare)
+    if len(shown) == 2:
+        point, comma = (np.append(numbers.fits(bare, mark), False)[places] for mark in ".,")
+        rarer = min(comma & ~point, point & ~comma, key=np.count_nonzero)
+        raise column.fault(
+            rarer,
+            "has another decimal mark than other numbers in this column",
+            "Use one decimal mark throughout",
+            f"text = [{quoted(column.name)}]",
+        )
+    if mark := next(iter(shown), cells.origin.reading.decimal):
+        return mark
+    two_ways = numbers.fits(bare, ".") & matches(bare, "[.,]")
+    has_comma = (two_ways & matches(bare, ",")).any()
+    if not two_ways.any() or (cells.separator == "," and not has_comma):
+        return "."
+    if len(cells.decimal_marks) == 1:
+        return next(iter(cells.decimal_marks))
+    raise column.fault(
+        np.append(two_ways, False)[places],
+        "may have a decimal mark or a thousands separator",
+        "Write the numbers without thousands separators and with a decimal point",
+        'decimal = "."',
+        'decimal = ","',
+    )
+
+
+def _date_order(column: Column) -> str:
+    """By the setting, else the column itself, else the file, else the model's file."""
+    if stated := column.cells.origin.reading.dates:
+        return stated
+    text = pc.unique(column.present)
+    first, second = dates.either_order(text)
+    in_doubt = (first != second) & (first <= 12) & (second <= 12)
+    shown = dates.orders_shown(text)
+    if not shown and not in_doubt.any():
+        return ""
+    for source in (column, column.model) if column.model else (column,):
+        shown = shown or dates.orders_shown(source.present)
+        shown = shown or dates.orders_shown(source.cells.sample)
+    if len(shown) == 1:
+        return shown.pop()
+    doubtful = text.filter(in_doubt if in_doubt.any() else second > 12)
+    raise column.fault(
+        flags(pc.is_in(column.present, doubtful)),
+        "may have the day or the month first" + (", and both orders occur" if shown else ""),
+        "Write dates as 2024-01-31",
+        'dates = "day-first"',
+        'dates = "month-first"',
+    )
