@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from harness.entries.disk import refuse_special
 from harness.entries.limits import Allowance, Unusable
-from harness.entries.names import ENVIRONMENT_MARKS, is_litter
+from harness.entries.names import ENVIRONMENT_MARKS, entry_suffix, is_archive, is_litter
 
 MAX_LISTED = 50_000
 """Members of any kind, litter included."""
@@ -27,6 +27,14 @@ def unpack(content: bytes) -> dict[str, bytes]:
         raise Unusable(f"lists more than {MAX_LISTED:,} files, the limit for a zip.")
     with reporting_damage(), zipfile.ZipFile(io.BytesIO(content)) as archive:
         return read_members(archive, [(path_of(member), member) for member in archive.infolist()])
+
+
+def opening_lone_zip(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Where a folder's only entry is a zip, as beside a report, what that zip holds."""
+    match [name for name in files if entry_suffix(name)]:
+        case [name] if is_archive(name):
+            return unpack(files[name])
+    return files
 
 
 @contextmanager

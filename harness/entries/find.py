@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from harness.entries.archive import unpack
+from harness.entries.archive import opening_lone_zip, unpack
 from harness.entries.disk import is_environment, is_folder, read_file, read_folder
 from harness.entries.limits import Unusable
 from harness.entries.main_file import choose_main
@@ -67,7 +67,7 @@ def read_entry(path: Path, team: str | None = None) -> Entry:
     team = team or team_of(path)
     try:
         if is_folder(path):
-            return _entry(team, source, read_folder(path))
+            return _entry(team, source, opening_lone_zip(read_folder(path)))
         content = read_file(path)
         if is_archive(source):
             return _entry(team, source, unpack(content))
@@ -75,7 +75,7 @@ def read_entry(path: Path, team: str | None = None) -> Entry:
             raise Unusable(f"is not an entry, which is {ENTRY_FORMS}.")
         return _entry(team, source, {source: content})
     except Unusable as fault:
-        return Entry(team, source, fault=f"{source} {str(fault).strip()}")
+        return Entry(team, source, fault=f"{_shown(path)} {str(fault).strip()}")
 
 
 def resolve_entry(folder: Path, typed: str) -> Entry:
@@ -97,9 +97,12 @@ def resolve_entry(folder: Path, typed: str) -> Entry:
 def _read_team(paths: list[Path]) -> Entry:
     if len(paths) == 1:
         return read_entry(paths[0])
-    sources = [readable(path.name) for path in paths]
-    fault = f"This team has {len(paths)} entries: {', '.join(sources)}. Keep one."
-    return Entry(team_of(paths[0]), sources[0], fault=fault)
+    fault = f"This team has {len(paths)} entries: {', '.join(map(_shown, paths))}. Keep one."
+    return Entry(team_of(paths[0]), readable(paths[0].name), fault=fault)
+
+
+def _shown(path: Path) -> str:
+    return readable(path.name) + ("/" if is_folder(path) else "")
 
 
 def _entry(team: str, source: str, files: Mapping[str, bytes]) -> Entry:

@@ -1,0 +1,117 @@
+"""harness import, grades, similar and gradescope"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from harness.cli.options import Jobs, TrustEntries
+from harness.cli.progress import progress_bar
+
+
+def import_entries(
+    context: typer.Context,
+    path: Annotated[
+        Path, typer.Argument(metavar="PATH", help="The download, zipped or not, or the folder.")
+    ],
+    overwrite: Annotated[
+        bool,
+        typer.Option("--overwrite", help="Replace entries that differ, keeping the old aside."),
+    ] = False,
+    prefix: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Take this off each repository's name.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would happen.")] = False,
+) -> None:
+    """Bring a Canvas or Moodle download, or a folder of repositories, into submissions/."""
+    from harness.competition.config import read_competition
+    from harness.courses.summaries import import_text
+    from harness.pipeline.importing import import_download
+
+    results, unclaimed = import_download(
+        read_competition(context.obj), path, prefix=prefix, overwrite=overwrite, dry_run=dry_run
+    )
+    print(import_text(results, unclaimed, dry_run=dry_run))
+
+
+def grades(
+    context: typer.Context,
+    roster: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table of students and their teams.")
+    ] = None,
+    canvas: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A Canvas gradebook export to fill in.")
+    ] = None,
+) -> None:
+    """Turn the ranking into points, and write plain, Canvas and Moodle files into grades/."""
+    from harness.competition.config import read_competition
+    from harness.courses.summaries import grades_text
+    from harness.pipeline.grades import FOLDER, write_grades
+    from harness.reports.text import listed, paragraph
+
+    competition = read_competition(context.obj)
+    done = write_grades(competition, roster, canvas)
+    print(f"Grades from {done.source}/\n")
+    print(grades_text(done.grades, done.marks, competition.rules.grades.possible), end="\n\n")
+    for line in (*done.notices, f"Wrote {listed(done.files)} into {context.obj / FOLDER}/."):
+        print(paragraph(line))
+
+
+def similar(
+    context: typer.Context,
+    starter: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="Code that you handed out, to be ignored. Repeatable."),
+    ] = None,
+    code_only: Annotated[
+        bool, typer.Option("--code-only", help="Run no entry, and so compare no predictions.")
+    ] = False,
+    jobs: Jobs = None,
+    trust_entries: TrustEntries = False,
+) -> None:
+    """For the instructor: pairs of entries with near-identical code or predictions."""
+    from harness.competition.config import read_competition
+    from harness.courses.similar_report import summary_text
+    from harness.pipeline.similar import FOLDER, find_similar
+
+    with progress_bar("Predicting") as show:
+        found = find_similar(
+            read_competition(context.obj),
+            starter or [],
+            code_only=code_only,
+            jobs=jobs,
+            trust_entries=trust_entries,
+            show=show,
+        )
+    print(f"{summary_text(found)}\n\nThe evidence is in {context.obj / FOLDER / 'report.txt'}.")
+
+
+def gradescope(
+    context: typer.Context,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="[default: autograder.zip in the competition's folder]"),
+    ] = None,
+    package: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="An installed package that entries need. Repeatable."),
+    ] = None,
+) -> None:
+    """Write an autograder zip that scores entries on Gradescope, on the public rows."""
+    from harness.competition.config import read_competition
+    from harness.courses.gradescope import has_r, requirements
+    from harness.pipeline.gradescope import write_autograder
+    from harness.reports.text import counted, listed, paragraph
+
+    out = out or context.obj / "autograder.zip"
+    packages = requirements(package or [])
+    key = write_autograder(read_competition(context.obj), out, packages)
+    installs = ["harness", *packages, *(["R"] if has_r() else [])]
+    for line in (
+        f"Wrote {out}. It holds the labels of {counted(len(key.labels), 'public row')}: "
+        "keep it from students.",
+        f"It installs {listed(installs, len(installs))}.",
+        f"On Gradescope, make a programming assignment worth {key.grades.possible:g} points, "
+        "enable its leaderboard, and upload the zip under Configure Autograder.",
+    ):
+        print(paragraph(line))
