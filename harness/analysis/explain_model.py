@@ -20,8 +20,8 @@ class _Logistic(BaseModel):
     estimates: list[_Number]
     standard_errors: list[Annotated[float, Field(ge=1e-100, allow_inf_nan=False)] | None] | None
     rows: int = Field(gt=0, lt=2**63)
-    log_likelihood: _Number = Field(le=0)
-    null_log_likelihood: _Number = Field(le=-1)
+    log_likelihood: float = Field(ge=-1e100, le=0)
+    null_log_likelihood: float = Field(ge=-1e100, le=-1)
     notes: list[_Text] = Field(max_length=50)
 
     @model_validator(mode="after")

@@ -28,11 +28,13 @@ class Logit(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Unpenalised maximum likelihood, on an R-style formula or on all columns.
 
     `Logit("No.show ~ Age + Gender")` follows R's glm, and the part up to `~` is optional.
+    Like glm, it leaves training rows with a missing value out, unless `fill_missing`.
     `Logit()` takes the columns of `Preprocessor(scale=False)`. See `summary()` once fitted.
     """
 
-    def __init__(self, formula: str | None = None) -> None:
+    def __init__(self, formula: str | None = None, fill_missing: bool = False) -> None:
         self.formula = formula
+        self.fill_missing = fill_missing
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """`y` may be left out where the formula names the target and `X` holds it."""
@@ -46,7 +48,7 @@ class Logit(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             response, right_side = parse(self.formula)
             frame, y = _take_response(frame, response, y)
             self.classes_, labels = encode_labels(y, len(frame))
-            self.design_ = Design(right_side)
+            self.design_ = Design(right_side, fill_missing=self.fill_missing)
             complete, notes = self.design_.learn(frame, labels)
             if not complete.all():
                 frame, labels = frame[complete], labels[complete]

@@ -71,7 +71,7 @@ def _predict(
         cause = f"{table} has no rows" if table else "This competition has no unlabelled rows"
         example = competition.rules.data.test or "new.csv"
         raise InputError(f"{cause}.\nGive a table of rows to predict, such as {example}.")
-    split = replace(data.split, X_test=X)
+    split = replace(data.split_for(X), X_test=X)
     runner.hand(split)
     settings = choose_settings(competition, split, entry, runner, params)
     job = fit_job(competition, entry, params=settings.params, drawn=settings.drawn)

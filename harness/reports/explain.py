@@ -84,7 +84,10 @@ def _curves(found: Explanation) -> Iterator[str]:
 
 def _split_curves(split: SplitReport, cutoff: float) -> Iterator[str]:
     if (curves := split.curves) is None:
-        yield f"The {split.description} are too few for a ROC curve or calibration."
+        yield paragraph(
+            f"No ROC curve or calibration for the {split.description}: the rows are too few, of "
+            "one class, or given nearly one probability."
+        )
         return
     bins = len(curves.rows)
     step = -(-bins // _MOST_BINS)

@@ -147,6 +147,13 @@ def test_rows_with_gaps_are_counted_and_still_get_a_prediction(table):
     assert np.ptp(model.decision_function(new)) == 0
 
 
+def test_fill_missing_keeps_every_row(table):
+    gappy = table.assign(clinic=table.clinic.mask(table.Age < 25))
+    filled = gappy.fillna({"income": table.income.median(), "clinic": gappy.clinic.mode()[0]})
+    model = Logit("No.show ~ income + clinic", fill_missing=True).fit(gappy)
+    np.testing.assert_allclose(model.coef_, Logit("No.show ~ income + clinic").fit(filled).coef_)
+
+
 def test_a_column_that_is_removed_or_empty_costs_no_rows(table):
     summary = Logit("No.show ~ . - income").fit(table.assign(blank=np.nan)).summary()
     assert summary.rows == 600

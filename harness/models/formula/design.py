@@ -56,12 +56,13 @@ class _Factor:
 
 
 class Design:
-    def __init__(self, formula: Node) -> None:
+    def __init__(self, formula: Node, *, fill_missing: bool) -> None:
         self._formula = formula
+        self._fill_missing = fill_missing
         self._learned: dict[Node, Any] = {}
 
     def learn(self, frame: pd.DataFrame, y: Floats) -> tuple[NDArray[np.bool_], list[str]]:
-        """Fixes the columns. Gives the rows that have no missing value, and notes on the rest."""
+        """Fixes the columns. Gives the rows to fit on, and notes on what is left out."""
         expanded = Terms(self._formula, list(frame.columns))
         self.intercept = expanded.intercept
         self._nodes = {at: expanded.variables[at] for term in expanded.terms for at in term}
@@ -73,13 +74,13 @@ class Design:
             missing = np.asarray(value.isna()).reshape(len(frame), -1).any(axis=1)
             if missing.all():
                 empty.append(at)
-            elif missing.any():
+            elif missing.any() and not self._fill_missing:
                 gappy.append(at)
                 complete &= ~missing
         notes = [f"Left out as missing in every row: {self._name(empty)}."] if empty else []
         if gappy:
             gaps = f"{(~complete).sum():,} of {len(frame):,} rows lack {self._name(gappy)}"
-            remedy = "To fill the gaps, put Preprocessor(scale=False) first."
+            remedy = "To keep them, give Logit fill_missing=True."
             if len(np.unique(y[complete])) < 2:
                 raise ValueError(f"{gaps}, and the rest do not hold both classes. {remedy}")
             notes.append(f"{gaps}, and were left out of the fit, as in R. {remedy}")
@@ -151,10 +152,11 @@ def _learn_variable(value: Any, label: str) -> _Numeric | _Factor:
         codes, levels = columns.level_codes(value)
         if columns.is_boolean(value):
             codes, levels = columns.recode(codes, levels, ["FALSE", "TRUE"]), ["FALSE", "TRUE"]
-        return _Factor(levels, int(np.bincount(codes).argmax()))
+        return _Factor(levels, int(np.bincount(codes[codes >= 0]).argmax()))
     numbers = _numbers(value)
     if infinite := int(np.isinf(numbers).any(axis=1).sum()):
         hint = " Where x can be 0, use log(x + 1)." if "log" in label else ""
         raise ValueError(f"In the formula, {label} is infinite in {infinite:,} rows.{hint}")
+    numbers = numbers[~np.isnan(numbers).any(axis=1)]
     suffixes = list(value.columns) if numbers.shape[1] > 1 else [""]
     return _Numeric(suffixes, np.median(numbers, axis=0), numbers.min(axis=0), numbers.max(axis=0))
