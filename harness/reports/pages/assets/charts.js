@@ -27,8 +27,9 @@ const Charts = (() => {
   /** Plotly reads tags in any string, so users' text goes through here. */
   function text(typed, longest = Infinity) {
     const letters = [...String(typed)];
-    const cut = letters.length > longest ? `${letters.slice(0, longest - 1).join("")}…` : letters.join("");
-    return cut.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+    // Long names are cut in the middle, since Clinic_North and Clinic_South differ at the end.
+    if (letters.length > longest) letters.splice(longest >> 1, letters.length - longest + 1, "…");
+    return letters.join("").replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
   }
 
   function compose(figure, colours, size, width) {
@@ -37,6 +38,7 @@ const Charts = (() => {
       title: { text: title, standoff: 0.7 * size, font: { size } },
       automargin: true, gridcolor: colours.grid, linecolor: colours.grey, zeroline: false,
       tickfont: { color: colours.muted }, exponentformat: "power", separatethousands: true,
+      ...(rest.type === "log" && { tickformat: "~g", minorloglabels: "complete", nticks: 8 }),
       ...rest,
     });
     const layout = {
@@ -178,7 +180,7 @@ const Charts = (() => {
   function rule(axis, at, look) {
     const across = axis === "x" ? "y" : "x";
     return {
-      type: "line", layer: "below", line: { color: look.muted, width: 1.2, dash: "5px,4px" },
+      type: "line", layer: "between", line: { color: look.muted, width: 1.2, dash: "5px,4px" },
       [`${axis}0`]: at, [`${axis}1`]: at, [`${across}ref`]: "paper", [`${across}0`]: 0, [`${across}1`]: 1,
     };
   }

@@ -34,7 +34,7 @@
         error_x: Charts.whiskers(members, colour),
         marker: { size: 9, color: fill, line: { color: colour, width: 2 } },
       })),
-      x: { title: "Odds ratio (log scale)", type: "log", range: [least - room, most + room], minorloglabels: "complete" },
+      x: { title: "Odds ratio (log scale)", type: "log", range: [least - room, most + room] },
       y: Charts.rows("Term", terms.map(({ name }) => name), look),
       layout: { shapes: [Charts.rule("x", 1, look)] },
       rems: height(terms),
