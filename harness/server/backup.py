@@ -1,0 +1,34 @@
+"""A whole and consistent copy of server/, safe to take while the server runs."""
+
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from harness.errors import InputError, MachineError
+from harness.server.database import FILE, FOLDER, Database
+from harness.server.mirror import SET_ASIDE
+from harness.server.uploads import find_uploads
+
+
+def back_up(database: Database, target: Path) -> None:
+    source = database.folder
+    if target.exists() or target.resolve().is_relative_to(source.resolve()):
+        raise InputError(f"{target} exists or lies in {FOLDER}/. Name a new folder elsewhere.")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".backup-", dir=target.parent) as drafts:
+            draft = Path(drafts) / FOLDER
+            draft.mkdir(mode=0o700)
+            (draft / ".gitignore").write_text("*\n")
+            database.copy_to(draft / FILE)
+            with closing(Database(draft.parent)) as copy:
+                paths = [Path(upload.path) for upload in find_uploads(copy)]
+            for path in paths:
+                shutil.copytree(source / path.parent, draft / path.parent)
+            if (source / SET_ASIDE).exists():
+                shutil.copytree(source / SET_ASIDE, draft / SET_ASIDE, symlinks=True)
+            draft.rename(target)
+    except (OSError, sqlite3.Error) as error:
+        raise MachineError(f"No backup was made: {error}.") from error

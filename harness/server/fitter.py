@@ -1,0 +1,71 @@
+"""Fits entries in one warm sandbox, which is opened afresh only if it breaks."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+
+from harness.competition.loading import Data
+from harness.competition.rules import Competition
+from harness.errors import MachineError
+from harness.pipeline.fitting import run_entry
+from harness.records import Entry, Run
+from harness.sandbox.runner import Runner
+
+
+class Fitter:
+    def __init__(
+        self,
+        competition: Competition,
+        data: Data,
+        open_sandbox: Callable[[], AbstractContextManager[Runner]],
+    ) -> None:
+        self._competition, self._data, self._open_sandbox = competition, data, open_sandbox
+        self._lock = threading.Lock()
+        self._open: dict[Runner, ExitStack] = {}
+        self._users: Counter[Runner] = Counter()
+        self._closed = False
+        self.runner = self._open_another()
+
+    def fit(self, entry: Entry, *, use_cache: bool) -> Run:
+        try:
+            return self._fit_in(self._borrow(), entry, use_cache)
+        except MachineError:
+            return self._fit_in(self._borrow(), entry, use_cache)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for stack in self._open.values():
+                stack.close()
+
+    def _fit_in(self, runner: Runner, entry: Entry, use_cache: bool) -> Run:
+        try:
+            return run_entry(self._competition, self._data, entry, runner, use_cache=use_cache)
+        except MachineError:
+            with self._lock:
+                if runner is self.runner and not self._closed:
+                    self.runner = self._open_another()
+            raise
+        finally:
+            self._give_back(runner)
+
+    def _borrow(self) -> Runner:
+        with self._lock:
+            self._users[self.runner] += 1
+            return self.runner
+
+    def _give_back(self, runner: Runner) -> None:
+        """A sandbox that was replaced stays open for the entries that still run in it."""
+        with self._lock:
+            self._users[runner] -= 1
+            if runner is not self.runner and not self._users[runner]:
+                del self._users[runner]
+                self._open.pop(runner).close()
+
+    def _open_another(self) -> Runner:
+        stack = ExitStack()
+        runner = stack.enter_context(self._open_sandbox())
+        self._open[runner] = stack
+        runner.hand(self._data.split)
+        return runner

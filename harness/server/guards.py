@@ -1,0 +1,70 @@
+"""What holds for every request: headers, a cap on the body, and no posts from other sites."""
+
+from starlette.datastructures import Headers
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from harness.reports.pages.frame import CONTENT_SECURITY_POLICY
+from harness.server.refusal import Refused
+
+_POLICY = {
+    **dict(part.strip().split(" ", 1) for part in CONTENT_SECURITY_POLICY.split(";")),
+    "connect-src": "'self'",
+    "form-action": "'self'",
+    "frame-ancestors": "'none'",
+    "base-uri": "'none'",
+}
+_HEADERS = {
+    "content-security-policy": "; ".join(f"{name} {value}" for name, value in _POLICY.items()),
+    "x-content-type-options": "nosniff",
+    "x-frame-options": "DENY",
+    "referrer-policy": "same-origin",
+    "cross-origin-opener-policy": "same-origin",
+    "cross-origin-resource-policy": "same-origin",
+    "cache-control": "no-store",
+}
+_OVER_TLS = {**_HEADERS, "strict-transport-security": "max-age=31536000"}
+
+
+def with_headers(app: ASGIApp) -> ASGIApp:
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        wanted = _OVER_TLS if scope["scheme"] == "https" else _HEADERS
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                present = {name.decode() for name, _ in message["headers"]}
+                added = [(n.encode(), v.encode()) for n, v in wanted.items() if n not in present]
+                message = {**message, "headers": [*message["headers"], *added]}
+            await send(message)
+
+        await app(scope, receive, send_with_headers)
+
+    return guarded
+
+
+def capped(request: Request, limit: int, refusal: Refused) -> Request:
+    """The same request, refused before its body is read, or as soon as that passes `limit`."""
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise refusal
+    received = 0
+
+    async def receive() -> Message:
+        nonlocal received
+        message = await request.receive()
+        received += len(message.get("body", b""))
+        if received > limit:
+            raise refusal
+        return message
+
+    return Request(request.scope, receive)
+
+
+def require_same_site(headers: Headers) -> None:
+    """Browsers say where a post comes from. A program that says nothing holds no one's cookie."""
+    if site := headers.get("sec-fetch-site"):
+        foreign = site not in ("same-origin", "none")
+    else:
+        origin = headers.get("origin")
+        foreign = origin is not None and origin.partition("://")[2] != headers.get("host")
+    if foreign:
+        raise Refused(403, "This form was sent from another site. Use the form on this page.")

@@ -1,0 +1,84 @@
+"""Scores on the public rows, rounded. The server keeps no private label."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from harness.competition.rules import Rules
+from harness.metrics import TOLERANCE, Floats
+from harness.records import Answers, Predictions, Run, Status
+from harness.scoring.leaderboard import Leaderboard, Score
+from harness.scoring.rank import rank_entries
+from harness.scoring.score import Scorer, resolve_cutoff, standard_error
+from harness.server.uploads import Upload
+
+# An entry's own message may quote its code or its output, which are for its team alone.
+REASONS = {
+    Status.FAILED: "The entry stopped with an error.",
+    Status.INVALID: "The entry gave no usable predictions.",
+    Status.TIMEOUT: "The entry ran out of time.",
+    Status.MEMORY: "The entry ran out of memory.",
+}
+
+
+class PublicScores:
+    def __init__(
+        self,
+        answers: Answers,
+        rules: Rules,
+        *,
+        train_share: float,
+        isolation: str,
+        fingerprint: str,
+    ) -> None:
+        self._rules, self._train_share = rules, train_share
+        self._isolation, self._fingerprint = isolation, fingerprint
+        self._public = np.flatnonzero(answers.public)
+        labels, every = answers.labels[self._public], np.ones(len(self._public), dtype=bool)
+        self._answers = Answers(labels, public=every, private=~every)
+        cutoff = resolve_cutoff(rules.scoring.cutoff, train_share)
+        self._scorer = Scorer(labels, train_share, cutoff, rules.live.decimals)
+        self.baseline = self._scorer.baseline
+
+    def public_part(self, predictions: Predictions) -> bytes:
+        """The form in which the other methods take predictions, and the database keeps them."""
+        return predictions[self._public].astype("<f8").tobytes()
+
+    def score(self, public: bytes) -> Score:
+        return self._scorer.score(_array(public))
+
+    def climbs(self, public: bytes, best: bytes) -> bool:
+        """The Ladder rule (Blum and Hardt): better by one standard error of the difference."""
+        name = self._rules.scoring.rank_by
+        if self.baseline.value(name) is None:
+            name = "log_loss"
+        before, after = (self._scorer.row_losses(name, _array(one)) for one in (best, public))
+        return bool((before - after).mean() > max(standard_error(before - after), TOLERANCE))
+
+    def leaderboard(self, listed: Iterable[tuple[str, Upload, bytes]]) -> Leaderboard:
+        """From each team's name, upload and public predictions."""
+        runs = [
+            Run(team, upload.status, REASONS[upload.status])
+            if upload.status in REASONS
+            else Run(team, Status.OK, predictions={"test": _array(public)}, refit=upload.refit)
+            for team, upload, public in listed
+        ]
+        board = rank_entries(
+            runs,
+            self._answers,
+            title=self._rules.title,
+            train_share=self._train_share,
+            rank_by=self._rules.scoring.rank_by,
+            cutoff=self._rules.scoring.cutoff,
+            seed=self._rules.seed,
+            final=False,
+            isolation=self._isolation,
+            fingerprint=self._fingerprint,
+            decimals=self._rules.live.decimals,
+        )
+        return replace(board, scored="public")
+
+
+def _array(public: bytes) -> Floats:
+    return np.frombuffer(public, "<f8")

@@ -1,0 +1,80 @@
+"""Sends an entry to a live competition, and follows it to its score."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from harness.errors import EntryError, InputError, MachineError
+from harness.metrics import SCORE_WORDS
+from harness.reports.text import counted, printable
+from harness.server.client import Client, pack
+
+
+def submit(path: Path, server: str, token: str, *, wait: bool) -> None:
+    client = Client(server, token)
+    name, content = pack(path)
+    if client.in_the_clear:
+        print("This address has no https, so the token travels unencrypted.", file=sys.stderr)
+    # Asked first, since a server that refuses a large body early may cut the connection.
+    team = client.team()
+    if team["barred"]:
+        raise InputError(printable(team["barred"]))
+    if len(content) > team["upload_bytes"]:
+        raise InputError(
+            f"{name} is {len(content) / 2**20:.3g} MB, over the limit of "
+            f"{team['upload_bytes'] / 2**20:.3g} MB. Leave out data and saved models."
+        )
+    team = client.upload(name, content)
+    number = team["upload"]["number"]
+    _say(f"Upload {number} of team {team['team']} is received, and kept even if you stop waiting.")
+    if wait:
+        _report(client, _await_result(client, team))
+
+
+def _await_result(client: Client, team: dict[str, Any]) -> dict[str, Any]:
+    told = 1
+    while (upload := team["upload"])["state"] in ("queued", "running"):
+        if upload["state"] == "queued" and upload["place"] is None:
+            raise InputError(printable(team["barred"] or "The upload has left the queue."))
+        if upload["place"] not in (None, told):
+            _say(f"Its place in the queue is {(told := upload['place'])}.")
+        team = client.wait(upload["number"], 10)
+    return team
+
+
+def _report(client: Client, team: dict[str, Any]) -> None:
+    upload, decimals = team["upload"], team["decimals"]
+    if upload["state"] == "held":
+        raise MachineError(printable(upload["message"]))
+    if upload["score"]:
+        _say(f"Public score: {_scores(upload['score'], decimals)}")
+        _say(f"Baseline:     {_scores(team['baseline'], decimals)}")
+    if upload["status"] == "ok" and upload["message"]:
+        _say(upload["message"])
+    if not upload["published"]:
+        team = client.wait(upload["number"], 30)
+    if team["counts"]:
+        why = "your pick" if team["picked"] else "your best"
+        rank = f" Your public rank is {team['rank']} of {team['ranked']}." if team["rank"] else ""
+        _say(f"Upload {team['counts']} counts, as {why}.{rank}")
+    _say(
+        f"Left today: {counted(team['quota_left'], 'scored entry', 'scored entries')} and "
+        f"{counted(team['attempts_left'], 'attempt')}."
+    )
+    if upload["status"] != "ok":
+        raise EntryError(
+            printable(f"Not scored ({upload['status']}): {upload['message']}")
+            + f"\nIts log is on your team's page: {client.server}team"
+        )
+
+
+def _scores(score: dict[str, float | None], decimals: int) -> str:
+    return ", ".join(
+        f"{word} {score[name]:.{decimals}f}"
+        for name, word in SCORE_WORDS.items()
+        if score[name] is not None
+    )
+
+
+def _say(text: str) -> None:
+    print(printable(text), flush=True)
