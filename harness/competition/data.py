@@ -49,12 +49,14 @@ class Part:
         return np.flatnonzero(self.codes != UNLABELLED)
 
     def frame(self, rows: NDArray[np.int64]) -> pd.DataFrame:
-        columns = {name: values[rows] for name, values in self.columns.items()}
-        frame = pd.DataFrame(columns, index=pd.RangeIndex(len(rows)))
+        whole = np.array_equal(rows, np.arange(self.size))
+        columns = (
+            self.columns if whole else {name: all_[rows] for name, all_ in self.columns.items()}
+        )
         if self.counts is None or self.ids is None:
-            return frame
+            return pd.DataFrame(columns, index=pd.RangeIndex(len(rows)))
         sparse = self.counts.table.columns(self.ids.take(rows), self.counts.vocabulary)
-        return pd.DataFrame(columns | sparse, index=frame.index, copy=False)
+        return pd.DataFrame(columns | sparse, index=pd.RangeIndex(len(rows)))
 
     def ids_of(self, rows: NDArray[np.int64]) -> Ids | None:
         return None if self.ids is None else self.ids.take(rows).to_numpy(zero_copy_only=False)

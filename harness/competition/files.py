@@ -13,10 +13,13 @@ from harness.tables.origin import Origin, quoted
 from harness.tables.text import Text, flags, matches, to_pandas
 
 
-def open_table(path: Path, name: str, rules: DataRules, expect: Sequence[str] = ()) -> Cells:
+def open_table(
+    path: Path, name: str, rules: DataRules, expect: Sequence[str] = (), *, as_text: bool = False
+) -> Cells:
     origin = Origin(name, rules.reading(name), leading=name == rules.train)
-    marks = [rules.target, *filter(None, [rules.id]), *expect]
-    cells = read_cells(path, origin, marks, optional=rules.target)
+    named = [rules.target, *filter(None, [rules.id]), *rules.drop]
+    verbatim = None if as_text else named
+    cells = read_cells(path, origin, [*named, *expect], verbatim=verbatim, optional=rules.target)
     if not len(cells):
         raise origin.fault("has a header but no rows", "Save or export the table again")
     return cells

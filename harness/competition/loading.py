@@ -35,7 +35,7 @@ def load_data(competition: Competition) -> Data:
     def table(name: str | None, expect: Sequence[str]) -> Cells | None:
         return open_table(competition.folder / name, name, rules, expect) if name else None
 
-    train = open_table(competition.folder / rules.train, rules.train, rules, rules.drop)
+    train = open_table(competition.folder / rules.train, rules.train, rules)
     labels = labels_of(train, train.require(rules.target, "target"))
     classes = resolve_classes(labels, rules, rules.train)
     validation = table(rules.validation, list(train.columns))
@@ -100,7 +100,7 @@ def load_data(competition: Competition) -> Data:
 
 def read_source(path: Path, name: str, rules: DataRules) -> pd.DataFrame:
     """One table with all its columns, typed as `load_data` would. Non-features stay text."""
-    cells = open_table(path, name, rules.model_copy(update={"train": name}), rules.drop)
+    cells = open_table(path, name, rules.model_copy(update={"train": name}))
     cells.require(rules.target, "target")
     if rules.id:
         unique_ids(cells, rules.id)
@@ -157,7 +157,7 @@ def _counts(competition: Competition, train: Part, names: Sequence[str]) -> Coun
             "Set id under [data] in competition.toml (init: --id)."
         )
     expect = list(filter(None, (rules.long_id, rules.long_code, rules.long_count)))
-    cells = open_table(competition.folder / rules.long, rules.long, rules, expect)
+    cells = open_table(competition.folder / rules.long, rules.long, rules, expect, as_text=True)
     table = read_long_table(cells, rules, rules.id)
     labelled = train.ids.take(train.labelled)
     table.require_ids(labelled, rules.train)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -16,7 +15,7 @@ from pandas._libs.sparse import IntIndex  # type: ignore[import-not-found]
 from harness.competition.data_rules import DataRules
 from harness.competition.files import codes_of, require_filled
 from harness.tables.cells import Cells
-from harness.tables.limits import MAX_CODES
+from harness.tables.limits import HEAD_ROWS, MAX_CODES
 from harness.tables.origin import listed, quoted
 from harness.tables.text import Text, flags, to_pandas
 from harness.tables.values import Column, as_numbers
@@ -102,8 +101,9 @@ class LongTable:
         spare = self.ids.filter(_places(self.ids, ids) < 0) if len(absent) else absent
         respelled = absent.filter(pc.is_in(pc.ascii_ltrim(absent, "0"), pc.ascii_ltrim(spare, "0")))
         if len(respelled):
+            examples = listed(respelled[:4].to_pylist(), 3)
             raise self.cells.origin.fault(
-                f"has ids of {name} with other leading zeros ({listed(respelled[:4].to_pylist(), 3)})",
+                f"has ids of {name} with other leading zeros ({examples})",
                 "Spell them alike in both files",
             )
         if len(absent) == len(ids):
@@ -173,5 +173,5 @@ def _roles(cells: Cells, id_column: str, rules: DataRules) -> tuple[str, str | N
 
 
 def _is_numeric(cells: Cells, name: str) -> bool:
-    first = cells.columns[name][:200].cast(pa.large_string()).drop_null()
+    first = cells.text(name)[:HEAD_ROWS].drop_null()
     return bool(flags(pc.match_substring_regex(first, r"^\s*-?[\d.,]+(?i:e[-+]\d+)?\s*$")).all())

@@ -1,7 +1,7 @@
 """A table whose header is found and whose litter is gone, before its columns have types."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -35,12 +35,14 @@ class Cells:
     """As in `Grid`."""
     rows: NDArray[np.int64]
     separator: str
+    as_written: Callable[[str], Text] | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def text(self, column: str) -> Text:
-        return _text(self.columns[column])
+        cells = self.columns[column]
+        return _text(self.as_written(column) if self.as_written and not is_text(cells) else cells)
 
     def find(self, column: str | None) -> str | None:
         return None if column is None else find_column(self.columns, column)
@@ -70,7 +72,7 @@ class Cells:
     @cached_property
     def sample(self) -> Text:
         """The first cells of all columns, from which the file's habits are judged."""
-        firsts = [column[:HEAD_ROWS] for column in self.columns.values() if is_text(column)]
+        firsts = [_cast(column[:HEAD_ROWS]) for column in self.columns.values()]
         return pc.unique(pc.utf8_trim_whitespace(pa.concat_arrays([as_text([]), *firsts])))
 
     @cached_property
@@ -87,10 +89,14 @@ def read_cells(
     origin: Origin,
     expect: Sequence[str] = (),
     *,
+    verbatim: Sequence[str] | None = (),
     optional: str | None = None,
     max_bytes: int = MAX_BYTES,
 ) -> Cells:
-    """`expect` names columns that mark the header; `optional` is one that the file may lack."""
+    """`expect` names columns that mark the header; `optional` is one that the file may lack.
+
+    It saves time to say in `verbatim` which columns are wanted as text, or None for all.
+    """
     content, found = unpack(source, origin, max_bytes)
     keys = {name_key(name) for name in (*expect, *origin.reading.columns)}
     if found is Format.PARQUET:
@@ -102,50 +108,74 @@ def read_cells(
 
         grid = read_workbook(content, keys, origin)
     else:
-        grid = read_delimited(content, keys, origin)
-    columns = _named_columns(grid, optional, origin)
-    keep = ~_blank_rows(list(columns.values()), len(grid.rows))
-    if keep.any() and _ends_with_totals(list(columns.values()), np.flatnonzero(keep)):
+        texts = None if verbatim is None else set(map(name_key, (*verbatim, *origin.reading.text)))
+        grid = read_delimited(content, keys, texts, origin)
+    places = _name_columns(grid, optional, origin)
+    columns = [grid.columns[place] for place in places.values()]
+    written = grid.as_written
+    # Among parsed cells NA is null too, but a row of nothing else is no blank row.
+    keep = ~_blank_rows(columns, len(grid.rows))
+    if written and not keep.all() and not any(map(is_text, columns)):
+        keep = ~_blank_rows([written()[place] for place in places.values()], len(grid.rows))
+    if keep.any() and _ends_with_totals(columns, np.flatnonzero(keep)):
         keep[np.flatnonzero(keep)[-1]] = False
-    if not keep.all():
-        mask = pa.array(keep)
-        columns = {name: column.filter(mask) for name, column in columns.items()}
-    return Cells(origin, columns, grid.rows[keep], grid.separator)
+    mask = None if keep.all() else pa.array(keep)
+
+    def kept(column: Any) -> Any:
+        return column if mask is None else column.filter(mask)
+
+    return Cells(
+        origin,
+        dict(zip(places, map(kept, columns), strict=True)),
+        grid.rows[keep],
+        grid.separator,
+        (lambda name: kept(written()[places[name]])) if written else None,
+    )
+
+
+def _cast(column: Any) -> Text:
+    if pa.types.is_timestamp(column.type):
+        column = column.cast(pa.timestamp("us"))
+    text = column.cast(pa.large_string())
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
 def _text(column: Any) -> Text:
-    return tidy(column.cast(pa.large_string()))
+    return tidy(_cast(column))
 
 
-def _named_columns(grid: Grid, optional: str | None, origin: Origin) -> dict[str, Any]:
-    """Without row names, index columns and the empty columns that a spreadsheet leaves."""
+def _name_columns(grid: Grid, optional: str | None, origin: Origin) -> dict[str, int]:
+    """Each column's place, but for row names, indexes and a spreadsheet's empty columns."""
     names: list[str] = []
-    columns = []
+    places = []
     for place, (name, column) in enumerate(zip(grid.names, grid.columns, strict=True)):
-        if _NO_NAME.fullmatch(name) and _text(column).null_count == len(column):
+        if _NO_NAME.fullmatch(name) and _blank_rows([column], len(column)).all():
             continue
         is_index = _INDEX_NAME.fullmatch(name) and (name or not names)
-        if not is_index or not _labels_rows(_text(column).drop_null()):
+        if not is_index or not _labels_rows(column):
             names.append(name or f"column {place + 1}")
-            columns.append(column)
+            places.append(place)
     names = rename(names, optional, origin)
     refuse_repeats(names, origin)
-    return dict(zip(names, columns, strict=True))
+    return dict(zip(names, places, strict=True))
 
 
-def _labels_rows(text: Text) -> bool:
+def _labels_rows(column: Any) -> bool:
     """An index may repeat, where frames were joined end to end."""
+    text = _text(column[: 10 * HEAD_ROWS]).drop_null()
     return pc.all(pc.ascii_is_decimal(text)).as_py() or len(pc.unique(text)) == len(text)
 
 
 def _blank_rows(columns: list[Any], count: int) -> NDArray[np.bool_]:
-    suspects = np.arange(count)
-    for column in columns:
-        if len(suspects):
+    blank = np.ones(count, bool)
+    for column in sorted(columns, key=is_text):
+        if not is_text(column):
+            blank &= flags(column.is_null()) if column.null_count else False
+        elif len(suspects := np.flatnonzero(blank)):
             cells = column if len(suspects) == count else column.take(suspects)
-            suspects = suspects[flags((tidy(cells) if is_text(cells) else cells).is_null())]
-    blank = np.zeros(count, bool)
-    blank[suspects] = True
+            blank[suspects] = flags(tidy(cells).is_null())
+        if not blank.any():
+            break
     return blank
 
 

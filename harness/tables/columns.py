@@ -5,6 +5,7 @@ from enum import Enum
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.tables.cells import Cells, is_text
@@ -13,11 +14,12 @@ from harness.tables.limits import HEAD_ROWS
 from harness.tables.names import match_columns
 from harness.tables.numbers import UNIT, fits, undecorated
 from harness.tables.origin import quoted
-from harness.tables.text import MISSING, Text, flags, matches, to_pandas, without
+from harness.tables.text import MISSING, Text, flags, matches, spread, to_pandas, without
 from harness.tables.values import TRUTHS, Column, as_dates, as_numbers
 
 _CODE = r"^(0\d\d+|\+?\d{16,})$"
 _FEW = 10
+_EXACT = 2**53
 
 
 class Kind(Enum):
@@ -38,19 +40,19 @@ def stated_kinds(cells: Cells) -> dict[str, Kind]:
 
 def infer_kind(column: Column) -> Kind | None:
     """None for a column without values."""
-    if not is_text(column.raw):
-        return Kind.NUMBER if column.raw.null_count < len(column.raw) else None
+    if pa.types.is_timestamp(column.raw.type):
+        return Kind.DATE
     if column.plain is not None and not np.isnan(column.plain).all():
-        return Kind.TEXT if _holds_codes(column.raw, column.plain) else Kind.NUMBER
+        return Kind.TEXT if _holds_codes(column, column.plain) else Kind.NUMBER
+    if is_text(column.raw) and column.has_words:
+        return Kind.TEXT
     present = column.present.drop_null()
     if not len(present):
         words = without(column.text, (*MISSING, "?", *column.cells.origin.reading.missing))
         return Kind.TEXT if words.null_count < len(words) else None
     if column.iso is not None:
         return Kind.DATE
-    sample = present.take(
-        np.linspace(0, len(present) - 1, min(len(present), 2 * HEAD_ROWS), dtype=int)
-    )
+    sample = spread(present)
     if matches(sample, TRUTHS).all():
         return Kind.NUMBER if matches(pc.unique(present), TRUTHS).all() else Kind.TEXT
     if not matches(sample, r"\pN").any():
@@ -75,9 +77,8 @@ def convert(column: Column, kind: Kind | None, *, stated: bool = False) -> Any:
 
 def narrow(parts: Sequence[Any]) -> list[Any]:
     """One column's values in several tables: as integers, if they are all whole and present."""
-    if all(part.dtype == np.float64 and _is_whole(part) for part in parts):
-        return [part.astype(np.int64) for part in parts]
-    return list(parts)
+    whole = [_as_integers(part) if part.dtype == np.float64 else None for part in parts]
+    return list(parts) if any(part is None for part in whole) else whole
 
 
 def typed_columns(cells: Cells, fixed: Mapping[str, Kind]) -> dict[str, Any]:
@@ -91,21 +92,23 @@ def typed_columns(cells: Cells, fixed: Mapping[str, Kind]) -> dict[str, Any]:
     return typed
 
 
-def _is_whole(numbers: Any) -> bool:
-    return all(
-        bool((part == np.rint(part)).all() and (np.abs(part) < 2**53).all())
-        for part in (numbers[:HEAD_ROWS], numbers)
-    )
+def _as_integers(numbers: Any) -> Any:
+    for part in (numbers[:HEAD_ROWS], numbers):
+        with np.errstate(invalid="ignore"):
+            whole = part.astype(np.int64)
+        if not (whole == part).all():
+            return None
+    return whole if max(whole.max(initial=0), -whole.min(initial=0)) < _EXACT else None
 
 
-def _holds_codes(text: Text, numbers: Any) -> bool:
+def _holds_codes(column: Column, numbers: Any) -> bool:
     """Digits that would be lost as a number: zeros in front, or more than a float holds."""
     if not np.array_equal(numbers[:HEAD_ROWS], np.rint(numbers[:HEAD_ROWS]), equal_nan=True):
         return False
-    text = pc.ascii_trim_whitespace(text)
-    padded = flags(pc.starts_with(text, "0")) & flags(pc.greater(pc.binary_length(text), 2))
-    suspects = np.flatnonzero(padded | (np.abs(numbers) >= 2**53))
-    return bool(len(suspects) and matches(text.take(suspects), _CODE).any())
+    suspects = numbers >= _EXACT
+    if is_text(column.raw) and (padded := flags(pc.starts_with(column.text, "0"))).any():
+        suspects |= padded & flags(pc.greater(pc.binary_length(column.text), 2))
+    return bool(suspects.any() and matches(column.text.filter(suspects), _CODE).any())
 
 
 def _look_like_numbers(text: Text) -> Any:

@@ -1,4 +1,4 @@
-"""CSV and its kin. Arrow reads a regular file; the csv module reads, or faults, any other."""
+"""CSV and its kin. What the fast way cannot read, the csv module reads or finds the fault in."""
 
 import csv
 import io
@@ -6,23 +6,19 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 
-import numpy as np
-import pyarrow as pa
 from bs4.dammit import UnicodeDammit
-from pyarrow import csv as arrow_csv
 
 from harness.errors import InputError
 from harness.tables.grid import Grid, grid_of_rows
 from harness.tables.header import Row, count_expected, find_header, is_blank
 from harness.tables.limits import HEAD_ROWS
 from harness.tables.origin import Origin, quoted
+from harness.tables.regular import read_regular
 
 _ENCODINGS = ("utf-8", "windows-1252")
 _SEPARATORS = "\t;,| "
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t -~])"?[\r\n]', re.IGNORECASE)
-_LINE_END = re.compile(rb"\r\n|\r|\n")
 _REMARKS = ("#", "```")
 _NOT_A_TABLE = re.compile(
     rb'\s*(<!doctype|<html|<\?xml|%PDF|\[?\s*\{\s*"|version https://git-lfs)', re.IGNORECASE
@@ -30,7 +26,9 @@ _NOT_A_TABLE = re.compile(
 _HEAD_CELLS = 30_000
 
 
-def read_delimited(content: bytes, expect: Collection[str], origin: Origin) -> Grid:
+def read_delimited(
+    content: bytes, expect: Collection[str], verbatim: Collection[str] | None, origin: Origin
+) -> Grid:
     content = _as_utf8(content, origin)
     csv.field_size_limit(2**31 - 1)
     separator = origin.reading.separator or _separator(content, expect, origin)
@@ -45,14 +43,17 @@ def read_delimited(content: bytes, expect: Collection[str], origin: Origin) -> G
         elif content.startswith(b'"') and len({cells[0] for cells in below}) == len(below):
             names = ["", *names]
     wraps = any("\n" in cell for row in head if row.number <= header.last_row for cell in row.cells)
-    if not wraps and (grid := _read_regular(content, separator, names, header.last_row)):
+    skip = header.last_row
+    if not wraps and (
+        grid := read_regular(content, separator, names, skip, below, verbatim, origin.reading)
+    ):
         return grid
     body = (row for row in _rows(content, separator, origin) if row.number > header.last_row)
     return grid_of_rows(names, _fitted(body, names, separator, origin), separator)
 
 
 def _as_utf8(content: bytes, origin: Origin) -> bytes:
-    stated = origin.reading.encoding
+    stated, utf8 = origin.reading.encoding, b""
     if stated:
         try:
             text = content.decode(stated).removeprefix("\ufeff")
@@ -63,13 +64,14 @@ def _as_utf8(content: bytes, origin: Origin) -> bytes:
         usual = str(decoded.original_encoding).startswith(("utf", *_ENCODINGS))
         sound = usual and not decoded.contains_replacement_characters
         text = decoded.unicode_markup if sound else None
+        utf8 = decoded.markup if decoded.original_encoding == "utf-8" else b""
     if text is None or text.count("\0", 0, 40) > min(len(text), 40) // 4:
         raise origin.fault(
             f"is not text in the encoding {stated or 'UTF-8, UTF-16 or Windows-1252'}",
             'Save it as "CSV UTF-8", Excel or Parquet',
             'encoding = "..."',
         )
-    content = text.encode(errors="replace")
+    content = utf8 or text.encode(errors="replace")
     if _NOT_A_TABLE.match(content):
         raise origin.fault(
             f"is not a table: it begins with {quoted(text[:40].strip())}",
@@ -155,38 +157,3 @@ def _fitted(rows: Iterable[Row], names: list[str], separator: str, origin: Origi
                 "header_row",
                 row=row.number,
             )
-
-
-def _read_regular(content: bytes, separator: str, names: list[str], skip: int) -> Grid | None:
-    """None unless each line is one row of the header's width."""
-    ends = list(islice(_LINE_END.finditer(content), skip))
-    has_quotes = b'"' in content
-    if len(ends) < skip or (has_quotes and f'{separator} "'.encode() in content):
-        return None
-    start = ends[-1].end() if ends else 0
-    keys = [str(place) for place in range(len(names))]
-    try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(pa.py_buffer(content)[start:]),
-            arrow_csv.ReadOptions(column_names=keys, block_size=2**20 + 2**13 * len(keys)),
-            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, pa.large_string()),
-                null_values=[""],
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if has_quotes and table.num_rows != _count_lines(content, start):
-        return None
-    rows = np.arange(table.num_rows, dtype=np.int64) + skip + 1
-    return Grid(names, table.combine_chunks().to_batches()[0].columns, rows, separator)
-
-
-def _count_lines(content: bytes, start: int) -> int:
-    ends = content.count(b"\n", start)
-    if b"\r" in content:
-        ends += content.count(b"\r", start) - content.count(b"\r\n", start)
-    return ends + (not content.endswith((b"\n", b"\r")))

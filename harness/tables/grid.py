@@ -1,6 +1,6 @@
 """What each format's parser hands on: the cells below the header, column by column."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -19,10 +19,12 @@ _BATCH_CELLS = 500_000
 class Grid:
     names: list[str]
     columns: list[Any]
-    """Arrow arrays of text, or of numbers where the format has real ones."""
+    """Arrow arrays of text, or of numbers or times that the parser has read already."""
     rows: NDArray[np.int64]
     """Each row's number in the file."""
     separator: str = ""
+    as_written: Callable[[], list[Any]] | None = None
+    """All columns as text, where the parser has read some as numbers or times."""
 
 
 def grid_of_rows(names: list[str], rows: Iterable[Row], separator: str = "") -> Grid:

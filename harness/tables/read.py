@@ -29,9 +29,11 @@ def read_table(
     the column names in `expect` is taken for the header.
     """
     origin = Origin(name, reading or Reading(), adjustable=reading is not None)
-    cells = read_cells(source, origin, expect, max_bytes=max_bytes)
+    cells = read_cells(
+        source, origin, expect, verbatim=None if as_text else (), max_bytes=max_bytes
+    )
     if as_text:
         columns = {name: to_pandas(cells.text(name).fill_null("")) for name in cells.columns}
     else:
         columns = typed_columns(cells, {})
-    return pd.DataFrame(columns, index=pd.RangeIndex(len(cells)))
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(cells)), copy=False)

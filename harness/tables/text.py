@@ -10,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from harness.tables.limits import HEAD_ROWS
+
 Text: TypeAlias = Any
 """An Arrow array of large_string, in which an empty cell is null."""
 
@@ -39,18 +41,33 @@ def tidy_cell(cell: str) -> str:
 
 
 def tidy(text: Text) -> Text:
+    if not len(text) or _is_tidy_ascii(text):
+        return text
     if pc.all(pc.string_is_ascii(text)).as_py() is False:
         return rewrite(text, tidy_cell)
-    trimmed = pc.ascii_trim(text, " \t\r\n\v\f\0")
-    if pc.min(pc.binary_length(trimmed)).as_py() == 0:
-        return without(trimmed, [""])
-    return trimmed
+    return without(pc.ascii_trim(text, " \t\r\n\v\f\0"), [""])
+
+
+def _is_tidy_ascii(text: Text) -> bool:
+    """By the raw bytes, which spares most columns a copy."""
+    _, offsets, content = text.buffers()
+    edges = np.frombuffer(offsets, np.int64)[text.offset : text.offset + len(text) + 1]
+    if np.count_nonzero(edges[1:] == edges[:-1]) != text.null_count or edges[0] == edges[-1]:
+        return False
+    # As signed bytes, all that is not ASCII is below the space too.
+    return bool(np.frombuffer(content, np.int8)[edges[0] : edges[-1]].min() > ord(" "))
 
 
 def rewrite(text: Text, change: Callable[[str], str]) -> Text:
     """Calls `change` once for each different value."""
     encoded = text.dictionary_encode()
-    return as_text(map(change, encoded.dictionary.to_pylist())).take(encoded.indices)
+    changed = as_text(map(change, encoded.dictionary.to_pylist()))
+    return text if changed.equals(encoded.dictionary) else changed.take(encoded.indices)
+
+
+def spread(text: Text) -> Text:
+    """A few cells, evenly spaced."""
+    return text.take(np.linspace(0, len(text) - 1, min(len(text), 2 * HEAD_ROWS), dtype=int))
 
 
 def without(text: Text, spellings: Iterable[str]) -> Text:

@@ -6,16 +6,18 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.errors import InputError
 from harness.tables import dates, numbers
 from harness.tables.cells import Cells, is_text
+from harness.tables.limits import HEAD_ROWS
 from harness.tables.origin import quoted
-from harness.tables.text import MISSING_VALUE, Text, flags, matches, without
+from harness.tables.text import MISSING_VALUE, Text, flags, matches, spread, tidy, without
 
-TRUTHS = r"(?i)^(true|false)$"
+TRUTHS = r"^(?i:true|false)$"
 _IN_PERCENT = re.compile(r"%|pct|percent", re.IGNORECASE)
 
 
@@ -43,13 +45,25 @@ class Column:
     @cached_property
     def plain(self) -> NDArray[np.float64] | None:
         """The numbers, if no cell needs more than the usual spelling."""
+        if pa.types.is_timestamp(self.raw.type):
+            return None
         if not is_text(self.raw):
-            return np.array(self.raw.to_numpy(zero_copy_only=False), np.float64)
-        as_they_stand = numbers.plain_numbers(self.raw)
-        return numbers.plain_numbers(self.present) if as_they_stand is None else as_they_stand
+            return np.require(self.raw.to_numpy(zero_copy_only=False), np.float64, "W")
+        if (as_they_stand := numbers.plain_numbers(self.raw)) is not None:
+            return as_they_stand
+        return None if self.has_words else numbers.plain_numbers(self.present)
+
+    @cached_property
+    def has_words(self) -> bool:
+        """Whether cells from all over the column show that it has neither numbers nor dates."""
+        missing = (*MISSING_VALUE, *self.cells.origin.reading.missing)
+        some = without(tidy(spread(self.raw)), missing).drop_null()
+        return len(some) > HEAD_ROWS and not matches(some, rf"\pN|{TRUTHS}").any()
 
     @cached_property
     def iso(self) -> NDArray[np.datetime64] | None:
+        if pa.types.is_timestamp(self.raw.type):
+            return np.require(self.raw.to_numpy(zero_copy_only=False), dates.DATE_TYPE, "W")
         return dates.iso_dates(self.present)
 
     def fault(
