@@ -138,8 +138,9 @@ def row_losses(name: ScoreName, y: ArrayLike, p: ArrayLike, cutoff: float) -> Fl
     match name:
         case "log_loss":
             epsilon = sys.float_info.epsilon
-            chance_of_truth: Floats = np.abs(~positive - chance)
-            return -np.log(chance_of_truth.clip(epsilon, 1 - epsilon))
+            chance_of_truth = np.abs(~positive - chance).clip(epsilon, 1 - epsilon)
+            surprise: Floats = -np.log(chance_of_truth)
+            return surprise
         case "brier":
             squares: Floats = np.square(chance - positive)
             return squares

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.ensemble import HistGradientBoostingClassifier
+from threadpoolctl import threadpool_limits
 
 from harness import metrics
 from harness.analysis.exploration import Comparison, Kind
@@ -32,8 +33,10 @@ def compare(name: str, labelled: pd.DataFrame, other: pd.DataFrame, seed: int) -
     features = [_feature([side[column] for side in sides]) for column in labelled.columns]
     chance = np.empty(len(is_other))
     odd = np.arange(len(is_other)) % 2 == 1
-    for fitted in (odd, ~odd):
-        chance[~fitted] = _predict_held_out(features, kinds, is_other, fitted, seed)
+    # On so few rows, threads only wait for each other: for seconds, if the machine is busy.
+    with threadpool_limits(1):
+        for fitted in (odd, ~odd):
+            chance[~fitted] = _predict_held_out(features, kinds, is_other, fitted, seed)
     losses = metrics.row_losses("auc", is_other, chance, 0.5)
     auc = 1 - metrics.loss("auc", is_other, chance, 0.5)
     by_chance = _STANDARD_ERRORS * losses.std(ddof=1) / np.sqrt(len(losses))

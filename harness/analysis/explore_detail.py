@@ -15,7 +15,7 @@ from harness.models.newton import fit_logistic
 
 MOST_LEVELS = 20
 MOST_BINS = 16
-_BULK = (0.005, 0.995)
+_BULK = np.array([0.005, 0.995])
 
 
 def detail(column: ColumnTallies, curve: LogisticCurve | None) -> ColumnDetail:

@@ -44,8 +44,8 @@ class Tally:
         counts[self.values.astype(np.intp)] = self.counts
         return counts
 
-    def quantiles(self, shares: Any) -> Floats:
-        return self.values[self.counts.cumsum().searchsorted(np.multiply(shares, self.known))]
+    def quantiles(self, shares: Floats) -> Floats:
+        return self.values[self.counts.cumsum().searchsorted(shares * self.known)]
 
     def moments(self) -> Moments:
         if not (known := self.known):
@@ -121,7 +121,7 @@ def largest_gap(one: Tally, other: Tally, kind: Kind) -> float:
     def shares(side: Tally) -> Floats:
         up_to = side.below(values, inclusive=True)
         rows = up_to - side.below(values) if kind == "category" else up_to + side.missing
-        return np.append(rows, side.missing) / side.rows
+        return np.asarray(np.append(rows, side.missing) / side.rows)
 
     return float(np.abs(shares(one) - shares(other)).max())
 

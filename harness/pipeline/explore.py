@@ -20,7 +20,7 @@ def explore_competition(folder: Path, *, top: int, columns: Sequence[str] = ()) 
     split = data.split
     labelled = Labelled(
         X=split.X_train,
-        positive=split.y_train.to_numpy(dtype=bool),
+        positive=split.y_train.to_numpy() == 1,
         classes=data.train_classes,
         target=split.target,
         positive_name=data.positive_name,

@@ -14,17 +14,20 @@ from harness.analysis.exploration import (
 from harness.reports.text import counted, fits, paragraph, table
 
 _MOST_CLASSES = 30
+_MOST_COLUMNS = 100
 _MOST_LISTED = 10
 _BAR = 24
 
 
 def exploration_text(found: Exploration) -> str:
-    by_name = {column.name: column for column in found.columns}
-    shown = [by_name[detail.name] for detail in found.details]
+    detailed = {detail.name for detail in found.details}
+    wide = len(found.columns) > _MOST_COLUMNS
+    shown = [one for one in found.columns if one.name in detailed or not wide]
+    shown.sort(key=lambda one: -one.strength)
     blocks = [
         _classes(found),
         _columns(shown),
-        _missing_elsewhere(found),
+        _missing_elsewhere([one for one in found.columns if wide and one.name not in detailed]),
         _by_class(shown),
         _correlations(found.correlations),
         *map(_detail, found.details),
@@ -85,10 +88,8 @@ def _columns(shown: list[ColumnSummary]) -> str:
     )
 
 
-def _missing_elsewhere(found: Exploration) -> str:
-    shown = {detail.name for detail in found.details}
-    gappy = [one for one in found.columns if one.missing and one.name not in shown]
-    gappy.sort(key=lambda one: -one.missing)
+def _missing_elsewhere(others: list[ColumnSummary]) -> str:
+    gappy = sorted((one for one in others if one.missing), key=lambda one: -one.missing)
     rows = [[one.name, _share(one.missing_share)] for one in gappy[:_MOST_LISTED]]
     heading = f"Missing values in {counted(len(gappy), 'other column')}, most first"
     return _block(heading, table(rows, ["Column", "Missing"])) if rows else ""

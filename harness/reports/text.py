@@ -16,7 +16,7 @@ _NARROWEST = 8
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _LIST_MARKER = re.compile(r"^( *\d*)([-+.)])(?= |-|$)")
-_NUMBER = re.compile(r"[-+<>]? ?(\d[\d,.]*((e[-+]?|-)\d+)?%?|inf|nan)?[ *]*")
+_NUMBER = re.compile(r"[-+<>]? ?(\d[\d,.]*((e[-+]?|-)\d+){0,2}%?|inf|nan)?[ *]*")
 
 
 def printable(text: str) -> str:

@@ -145,7 +145,7 @@ class Leaderboard:
     def lines(self) -> list[Standing | Baseline | Blend]:
         """The ranked entries, with the baseline and the blend each in its place."""
         lines: list[Standing | Baseline | Blend] = list(self.ranked)
-        unranked = [self.baseline, *([self.blend] if self.blend else [])]
+        unranked: list[Baseline | Blend] = [self.baseline, *filter(None, [self.blend])]
         unranked.sort(key=lambda line: (line.position, line.score.order(self.rank_by)))
         for line in reversed(unranked):
             lines.insert(line.position, line)
