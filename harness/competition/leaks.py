@@ -1,0 +1,125 @@
+"""Find what gives the target away: a column, the id, the row order, or rows used twice."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from harness.competition.loading import Data
+from harness.records import Answers
+
+# Line rows of both classes up by a column. If the column says nothing, the class changes at every
+# other step; if it gives the target away, hardly ever. One sort tests a column of any type.
+_MOST_CHANGES = 0.15
+"""As a share of the changes that chance gives."""
+_FEWEST_PER_CLASS = 12
+"""With fewer rows, one column in thousands would line up by luck."""
+_MOST_PER_CLASS = 2000
+_MOST_NAMED = 10
+
+
+def find_leaks(data: Data) -> list[str]:
+    """What a team could exploit, each in a sentence or two with the repair."""
+    train_labels = data.split.y_train.to_numpy()
+    return [*_column_leaks(data.split.X_train, train_labels), *_id_leaks(data), *_shared_rows(data)]
+
+
+def order_leaks(labels: NDArray[np.int64], name: str) -> list[str]:
+    """`labels` are in the file's order, and -1 where there is none."""
+    rows = _balanced_sample(labels)
+    if not _lines_up(pd.Series(rows), labels[rows]):
+        return []
+    return [
+        f"The row order of {name} gives the target away: its rows are grouped by class. Entries "
+        "and kits get the test rows in another order, so hand out only what `harness kit` writes."
+    ]
+
+
+def _balanced_sample(labels: NDArray[np.int64]) -> NDArray[np.intp]:
+    """Equally many rows of each class, shuffled so that ties sort at random."""
+    random = np.random.default_rng(0)
+    classes = [np.flatnonzero(labels == label) for label in (0, 1)]
+    size = min(_MOST_PER_CLASS, *map(len, classes))
+    return random.permutation(np.concatenate([random.choice(c, size, False) for c in classes]))
+
+
+def _lines_up(values: pd.Series, labels: NDArray[np.int64]) -> bool:
+    per_class = len(labels) // 2
+    ranks, _ = pd.factorize(values, sort=True)
+    changes = np.count_nonzero(np.diff(labels[np.argsort(ranks, kind="stable")]))
+    return per_class >= _FEWEST_PER_CLASS and bool(changes <= _MOST_CHANGES * per_class)
+
+
+def _column_leaks(features: pd.DataFrame, labels: NDArray[np.int64]) -> Iterator[str]:
+    rows = _balanced_sample(labels)
+    sampled = labels[rows]
+    names = [name for name, column in features.items() if _lines_up(column.take(rows), sampled)]
+    for name in names[:_MOST_NAMED]:
+        yield (
+            f'Column "{name}" all but gives the target away. If it would not be known at the time '
+            "of prediction, add it to drop under [data] in competition.toml."
+        )
+    if len(names) > _MOST_NAMED:
+        yield f"{len(names) - _MOST_NAMED:,} more columns all but give the target away."
+
+
+def _id_leaks(data: Data) -> Iterator[str]:
+    labels = data.split.y_train.to_numpy()
+    if data.train_ids is not None and (
+        _ids_line_up(data.train_ids, labels) or id_tells_test_labels(data)
+    ):
+        yield (
+            f'The id "{data.id_name}" all but gives the target away. Entries never get it, but a '
+            "kit would hold it: move it from id to drop under [data] in competition.toml, or give "
+            "the rows new, random ids."
+        )
+
+
+def id_tells_test_labels(data: Data) -> bool:
+    return data.answers is not None and _ids_line_up(data.test_ids, scored_labels(data.answers))
+
+
+def _ids_line_up(ids: NDArray[np.object_], labels: NDArray[np.int64]) -> bool:
+    rows = _balanced_sample(labels)
+    text = pd.Series(ids[rows], dtype=str)
+    # An id can tell by its start, by its size as a number, or by its end.
+    readings = (text, text.str.pad(40), text.str[::-1])
+    return any(_lines_up(reading, labels[rows]) for reading in readings)
+
+
+def scored_labels(answers: Answers) -> NDArray[np.int64]:
+    """With -1 for a row that is not scored."""
+    return np.where(answers.public | answers.private, answers.labels, -1)
+
+
+def _shared_rows(data: Data) -> Iterator[str]:
+    if data.train_ids is not None:
+        test_ids = pd.Series(data.test_ids)
+        shared = test_ids[test_ids.isin(data.train_ids)]
+        if len(shared):
+            yield (
+                f'Ids in both train and test: {len(shared):,}, such as "{shared.min()}". Unless '
+                "each table numbers its rows afresh, remove those rows from one table."
+            )
+    train, test = (_row_hashes(data, X) for X in (data.split.X_train, data.split.X_test))
+    twins = test.isin(train).to_numpy()
+    repeated = int(train.duplicated(keep=False).sum())
+    # With few distinct rows to be had, as with a handful of categories, twins mean nothing.
+    if twins.any() and repeated < len(train) / 2:
+        chance = f", unless they are as alike by chance as {repeated:,} training rows are"
+        yield (
+            f"Rows in both train and test: {twins.sum():,} of {len(test):,} test rows equal a "
+            f"training row in every feature. Remove them from one table{chance * bool(repeated)}."
+        )
+
+
+def _row_hashes(data: Data, features: pd.DataFrame) -> pd.Series:
+    plain = data.plain(features)
+    counts = features.iloc[:, ~features.columns.isin(plain.columns)]
+    hashed = [pd.util.hash_pandas_object(plain, index=False).to_numpy()] if plain.shape[1] else []
+    if counts.shape[1]:
+        # One random mixture of the counts stands for them all, and keeps them sparse.
+        weights = np.random.default_rng(0).random(counts.shape[1])
+        hashed.append(pd.util.hash_array(counts.sparse.to_coo().tocsr() @ weights))
+    return pd.Series(np.bitwise_xor.reduce(hashed))

@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import pytest
+from projects import synthetic_table
+
+TABLE = synthetic_table(600, seed=3)
+YES = (TABLE.y == "Yes").to_numpy()
+NOISE = np.random.default_rng(0).random(600)
+
+
+def leaks(init, table, **options):
+    return init(train=table[:400], test=table[400:], id="id", **options)[0].leaks
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pytest.param(YES + NOISE / 2, id="a number above a threshold"),
+        pytest.param(np.where(YES, 0, np.sign(NOISE - 0.5)) + NOISE / 9, id="a number in a band"),
+        pytest.param(YES ^ (NOISE < 0.015), id="a copy with slips"),
+        pytest.param(np.where(YES, np.nan, NOISE), id="missing for one class"),
+        pytest.param(np.where(YES, "left", np.where(NOISE < 0.5, "ill", "seen")), id="a category"),
+        pytest.param(np.where(YES, "2024-05-01", "2024-01-01"), id="a date"),
+    ],
+)
+def test_a_column_that_gives_the_target_away_is_named(init, column):
+    (leak,) = leaks(init, TABLE.assign(after=column))
+    assert 'Column "after"' in leak
+
+
+def test_a_leak_is_found_where_positives_are_rare(init):
+    table = synthetic_table(6000, seed=4).assign(y=np.arange(6000) % 200 == 0)
+    table["flag"] = table.y | (np.arange(6000) % 190 == 1)
+    (leak,) = init(data=table, split="75/25", id="id")[0].leaks
+    assert 'Column "flag"' in leak
+
+
+def test_strong_honest_columns_and_hundreds_of_useless_ones_are_not_named(init):
+    random = np.random.default_rng(1)
+    noise = pd.DataFrame(random.normal(size=(600, 200)).round(2)).add_prefix("x")
+    strong = TABLE.assign(strong=2.5 * YES + random.normal(size=600), constant=1)
+    assert leaks(init, pd.concat([strong, noise], axis=1)) == []
+
+
+def test_a_dropped_column_is_no_leak(init):
+    assert leaks(init, TABLE.assign(after=YES), drop=["after"]) == []
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        pytest.param(np.where(YES, "P", "N") + TABLE.id, id="by its start"),
+        pytest.param(TABLE.id + np.where(YES, "P", "N"), id="by its end"),
+        pytest.param(np.arange(600) * np.where(YES, 1009, 1) + 1000 * YES, id="by its size"),
+    ],
+)
+def test_an_id_that_gives_the_target_away_is_named(init, ids):
+    (leak,) = leaks(init, TABLE.assign(id=ids))
+    assert 'The id "id"' in leak
+
+
+def test_a_file_sorted_by_class_is_named(init):
+    (leak,) = leaks(init, pd.concat([TABLE[:400], TABLE[400:].sort_values("y")]))
+    assert "row order" in leak and "test.csv" in leak
+    (leak,) = init("whole", data=TABLE.sort_values("y"), split="75/25", id="id")[0].leaks
+    assert "row order" in leak and "data.csv" in leak
+
+
+def test_rows_in_both_tables_are_counted(init):
+    by_id, by_features = leaks(init, pd.concat([TABLE, TABLE[:7]]))
+    assert "Ids in both train and test: 7," in by_id
+    assert "7 of 207 test rows" in by_features
+
+
+def test_rows_that_must_repeat_for_want_of_columns_are_not_named(init):
+    assert leaks(init, TABLE[["id", "colour", "y"]]) == []
