@@ -45,7 +45,9 @@ def estimate(matrix: Matrix, y: Floats, names: Sequence[str], *, intercept: bool
 
     fit = newton.fit_logistic(design, y)
     if fit.runaway is not None:
-        warnings.append(_describe_separation(design, y, fit, [names[at] for at in kept]))
+        warnings.append(
+            _describe_separation(design, centres, y, fit.runaway, [names[at] for at in kept])
+        )
     elif not fit.converged:
         warnings.append("The fit did not converge, so its estimates cannot be trusted.")
 
@@ -96,7 +98,7 @@ def _describe_repeats(repeats: dict[int, list[int]], names: Sequence[str]) -> li
 
 
 def _describe_separation(
-    design: Matrix, y: Floats, fit: newton.LogisticFit, names: Sequence[str]
+    design: Matrix, centres: Floats, y: Floats, runaway: Floats, names: Sequence[str]
 ) -> str:
     yes, no = design[y == 1], design[y == 0]
     low_yes, high_yes, low_no, high_no = (
@@ -106,14 +108,19 @@ def _describe_separation(
     span = np.maximum(high_yes, high_no) - np.minimum(low_yes, low_no)
     # One column that splits every row drags the others' coefficients along with its own.
     guilty = (low_yes > high_no) | (low_no > high_yes)
+    settled = np.abs(design @ runaway) > 1e-3
     if not guilty.any():
-        assert fit.runaway is not None
-        pull = np.abs(fit.runaway) * span
+        pull = np.abs(runaway) * span
         guilty = pull > 0.01 * pull.max()
     named = name_some(list(compress(names, guilty)))
+    # A first level has no column of its own, so all the other levels take the blame for it.
+    own_values = dense(design[np.flatnonzero(settled)[:1000]][:, guilty]) + centres[guilty]
+    first_level = guilty.sum() > 1 and np.isclose(own_values, 0).all(axis=1).any()
+    cause = " The cause includes rows where all are 0, such as a rare first level." * int(
+        first_level
+    )
     return (
-        f"Separation: {named} can tell the "
-        "class of some or all training rows without error, so those estimates grow without end "
-        "and their standard errors mean nothing. Remove the column, merge its rare levels, or "
-        "use a penalised model."
+        f"Separation: {named} can tell the class of {settled.sum():,} of {len(y):,} training rows "
+        "without error, so those estimates grow without end and their standard errors mean "
+        f"nothing.{cause} Remove the column, merge its rare levels, or use a penalised model."
     )

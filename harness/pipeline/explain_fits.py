@@ -81,11 +81,11 @@ def _fit(
     settings: BuildSettings,
     show: Callable[[int, int], None],
 ) -> _Findings:
-    rules, y_train = competition.rules, split.y_train.to_numpy()
+    rules, y_train = competition.rules, np.asarray(split.y_train, np.int64)
     # Each part is the rows to fit on (None for all), and the rows of `X` that it holds out.
     parts: list[tuple[NDArray[np.int64] | None, NDArray[np.int64] | None]]
     if split.X_validation is not None and split.y_validation is not None:
-        X, y = split.X_validation, split.y_validation.to_numpy()
+        X, y = split.X_validation, np.asarray(split.y_validation, np.int64)
         parts = [(None, np.arange(len(y)))]
     else:
         X, y = split.X_train, y_train

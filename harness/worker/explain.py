@@ -35,7 +35,7 @@ def perform(assignment: Assignment) -> None:
     split = assignment.split
     try:
         *before, last = _steps(model)
-        reading = {
+        reading: dict[str, Any] = {
             "dropped": [
                 list(item)
                 for step in before

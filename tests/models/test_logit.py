@@ -76,6 +76,14 @@ def test_separation_names_its_columns_and_still_predicts(change, named):
     assert np.isfinite(model.predict_proba(X)).all()
 
 
+def test_separation_by_the_first_level_is_traced_to_it():
+    X, y = synthetic(0)
+    X["ward"] = np.where(np.arange(len(y)) % 2, "b", "c")
+    X.loc[np.flatnonzero(y)[:3], "ward"] = "a"
+    with pytest.warns(FitWarning, match='"ward_b", "ward_c" .* 3 of 300 .* a rare first level'):
+        Logit().fit(X, y)
+
+
 @pytest.mark.filterwarnings("ignore::harness.models.FitWarning")
 def test_more_columns_than_rows_still_fit():
     X = np.random.default_rng(0).normal(size=(20, 60))
