@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from harness.courses.origins import Origin
 from harness.courses.points import Grade
-from harness.courses.roster import Student, squashed
-from harness.entries.names import team_key
+from harness.courses.roster import Student
+from harness.entries.names import squashed, team_key
 from harness.errors import InputError, did_you_mean
 from harness.reports.text import listed
 

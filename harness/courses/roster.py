@@ -1,10 +1,11 @@
 """The students of a course, from a roster as typed by hand or exported by Canvas or Moodle."""
 
-import unicodedata
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
+from harness.entries.names import squashed
 from harness.errors import InputError
 from harness.reports.text import listed
 from harness.tables.read import read_table
@@ -21,6 +22,8 @@ _HEADERS = {
     "email": ("email", "email address"),
     "section": ("section", "sections"),
 }
+# Such as "Project team" and "Group no.", but not a gradebook's "Group project (12)".
+_LIKE_TEAM = re.compile(r"\D*(team|group)(no|number|id|name)?")
 IDENTIFIERS = ("canvas_id", "student_id", "login", "email")
 
 
@@ -53,13 +56,9 @@ class Student:
         )
 
 
-def squashed(text: str) -> str:
-    """Letters and digits only, as Canvas writes names into a download."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
-
-
 def read_roster(path: Path) -> list[Student]:
-    table = read_table(path, str(path), as_text=True)
+    known = [header for headers in _HEADERS.values() for header in headers]
+    table = read_table(path, str(path), as_text=True, expect=known)
     columns = student_columns(list(table.columns))
     if not columns.keys() - {"team", "section"}:
         raise InputError(
@@ -89,6 +88,9 @@ def student_columns(headers: list[str]) -> dict[str, str]:
         field: [by_key[key] for key in map(squashed, names) if key in by_key]
         for field, names in _HEADERS.items()
     }
+    like_team = [by_key[key] for key in by_key if _LIKE_TEAM.fullmatch(key)]
+    if not found["team"] and len(like_team) == 1:
+        found["team"] = like_team
     return {field: headers[0] for field, headers in found.items() if headers}
 
 

@@ -18,50 +18,49 @@ MAX_ROWS = 5000
 _STRAIGHT = 0.9999
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class PredictionMatch:
-    teams: tuple[str, str]
+    runs: tuple[Run, Run]
     correlation: float
-    largest_difference: float
     excuse: str
     """Why honest teams would agree like this; empty if we see no reason."""
+
+    @property
+    def teams(self) -> tuple[str, str]:
+        return self.runs[0].team, self.runs[1].team
+
+    @property
+    def largest_difference(self) -> float:
+        first, second = (run.predictions["test"] for run in self.runs)
+        return float(np.abs(first - second).max())
 
 
 def match_runs(
     runs: Sequence[Run], starters: Sequence[Run], X_test: pd.DataFrame, distinctive: Collection[str]
 ) -> list[PredictionMatch]:
     """The test rows are shuffled, so their first rows are a fair sample."""
-    varying = [run for run in (*runs, *starters) if np.ptp(_sample(run)) > 1e-9]
-    count = len(varying) - sum(run is starter for run in varying for starter in starters)
+    runs, starters = ([r for r in some if np.ptp(_sample(r)) > 1e-9] for some in (runs, starters))
+    count = len(runs)
     if count < 2:
         return []
-    values = np.array([_sample(run) for run in varying])
-    correlations = np.corrcoef(values)
+    values = np.array([_sample(run) for run in (*runs, *starters)])
+    correlations = np.corrcoef(values)[:count]
     alike = correlations >= LEAST_CORRELATION
-    logistic = _are_logistic(values, X_test[:MAX_ROWS])
-
-    def excuse(pair: list[int]) -> str:
-        if alike[pair, count:].any():
-            return "the starter predicts this too"
-        if logistic[pair].any():
-            return "a plain logistic regression"
-        if alike[pair].sum(axis=1).min() > many(count):
-            return "many teams predict this"
-        both = [varying[at] for at in pair]
-        if all(run.refit for run in both) and any(run.team not in distinctive for run in both):
-            return "a library's model with little code of the team's own"
-        return ""
-
-    matches = [
-        PredictionMatch(
-            (varying[first].team, varying[second].team),
-            float(correlations[first, second]),
-            float(np.abs(values[first] - values[second]).max()),
-            excuse([first, second]),
-        )
-        for first, second in np.argwhere(np.triu(alike[:count, :count], 1))
-    ]
-    return sorted(matches, key=lambda match: (match.largest_difference, match.teams))
+    excused = {
+        "the starter predicts this too": alike[:, count:].any(axis=1),
+        "a plain logistic regression": _are_logistic(values[:count], X_test[:MAX_ROWS]),
+        "many teams predict this": alike.sum(axis=1) > many(count),
+    }
+    excuses = [next((why for why in excused if excused[why][at]), "") for at in range(count)]
+    matches = []
+    for first, second in np.argwhere(np.triu(alike[:, :count], 1)).tolist():
+        pair = runs[first], runs[second]
+        excuse = excuses[first] or excuses[second]
+        if not excuse and all(run.refit for run in pair):
+            own_work = all(run.team in distinctive for run in pair)
+            excuse = "" if own_work else "a library's model with little code of the team's own"
+        matches.append(PredictionMatch(pair, float(correlations[first, second]), excuse))
+    return sorted(matches, key=lambda match: -round(match.correlation, 9))
 
 
 def _sample(run: Run) -> NDArray[np.float64]:

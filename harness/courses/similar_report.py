@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 
 from harness.courses.gradebooks import spreadsheet
 from harness.courses.similar_code import CodeComparison, CodeMatch, Passage
@@ -59,6 +60,10 @@ def summary_text(found: Similarity, most: int | None = PAIRS_ON_SCREEN) -> str:
             f"Not counted: {counted(len(found.explained), 'pair')} whose predictions agree "
             "because both fit an obvious model."
         )
+    files = (match for match in found.explained if not any(run.refit for run in match.runs))
+    if same := list(islice((m.teams for m in files if m.largest_difference == 0), most)):
+        names = "; ".join(" and ".join(teams) for teams in same)
+        blocks.append(paragraph(f"Among those, identical files with no code to check: {names}."))
     if found.unscored:
         blocks.append(f"{counted(found.unscored, 'entry', 'entries')} gave no predictions.")
     return "\n\n".join(blocks)
@@ -70,7 +75,7 @@ def similarity_files(found: Similarity, comparison: CodeComparison) -> dict[str,
         if pair.code:
             blocks.append(printable(f"=== {pair.teams[0]} and {pair.teams[1]} ==="))
             for team, other in (pair.teams, pair.teams[::-1]):
-                blocks += [_passage(team, found) for found in comparison.passages(team, other)]
+                blocks += [_passage(team, part) for part in comparison.passages(team, other)]
     for excuse in Counter(match.excuse for match in found.explained):
         teams = {team for m in found.explained if m.excuse == excuse for team in m.teams}
         blocks.append(paragraph(f"Not counted ({excuse}): {', '.join(sorted(teams))}.", "  "))

@@ -5,6 +5,7 @@ import unicodedata
 
 from harness.records import Form
 
+# No Excel or Parquet: predictions are read outside the sandbox, where a crash would stop the class.
 FORMS = {
     ".py": Form.PYTHON,
     ".ipynb": Form.NOTEBOOK,
@@ -12,8 +13,6 @@ FORMS = {
     ".csv": Form.PREDICTIONS,
     ".csv.gz": Form.PREDICTIONS,
     ".tsv": Form.PREDICTIONS,
-    ".xlsx": Form.PREDICTIONS,
-    ".parquet": Form.PREDICTIONS,
 }
 ARCHIVES = (".csv.zip", ".py.zip", ".ipynb.zip", ".r.zip", ".zip")
 
@@ -56,3 +55,8 @@ def readable(name: str) -> str:
 def team_key(team: str) -> str:
     """Equal for names that people, or file systems, take to be the same."""
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", team).casefold()).strip()
+
+
+def squashed(name: str) -> str:
+    """Letters and digits only, which is also how Canvas writes names into a download."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))

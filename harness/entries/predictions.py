@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harness.entries.limits import Unusable
+from harness.entries.limits import MAX_BYTES, Unusable
+from harness.entries.names import squashed
 from harness.entries.probabilities import probability_fault
 from harness.errors import InputError
 from harness.records import Entry, Predictions, Run, Status
@@ -15,23 +16,17 @@ from harness.tables.names import find_column
 from harness.tables.numbers import to_numbers
 from harness.tables.read import read_table
 
-_ID_NAMES = ("id", "row_id")
-_PROBABILITY_NAMES = (
-    ("probability", "probabilities", "prob", "probs", "proba", "p", "predicted_probability"),
-    ("prediction", "predictions", "predicted", "pred", "score"),
-)
-_ADVICE_TO_INSTRUCTORS = re.compile(r"\s*[^.?\n]*\[data[^\n]*")
+_PROBABILITY = re.compile(r"(?i)p|(predicted.)?prob(s|a|ability|abilities)?")
 
 
 def match_predictions(entry: Entry, test_ids: NDArray[np.object_], id_name: str) -> Run:
     try:
-        table = read_table(entry.files[entry.main], entry.main, as_text=True, expect=[id_name])
+        table = read_table(
+            entry.files[entry.main], entry.main, as_text=True, expect=[id_name], max_bytes=MAX_BYTES
+        )
         values = _in_test_order(table, pd.Index(test_ids, dtype=str), id_name)
     except InputError as error:
-        # A team cannot change competition.toml, so the reader's advice about it is replaced.
-        reason = " ".join(_ADVICE_TO_INSTRUCTORS.sub("", str(error)).split())
-        message = f'{reason} Hand in a plain CSV with the columns "{id_name}" and "probability".'
-        return Run(entry.team, Status.INVALID, message, refit=False)
+        return Run(entry.team, Status.INVALID, " ".join(str(error).split()), refit=False)
     except Unusable as fault:
         return Run(entry.team, Status.INVALID, f"{entry.main} {fault}", refit=False)
     return Run(entry.team, Status.OK, predictions={"test": values}, refit=False)
@@ -57,21 +52,20 @@ def _in_test_order(table: pd.DataFrame, test_ids: pd.Index, id_name: str) -> Pre
 
 
 def _columns(names: list[str], id_name: str) -> tuple[str, str]:
-    id_column = next(filter(None, (find_column(names, n) for n in (id_name, *_ID_NAMES))), None)
+    found = [name for name in names if squashed(name) in (squashed(id_name), "id")]
+    id_column = find_column(names, id_name) or (found[0] if len(found) == 1 else None)
     if id_column is None:
         raise Unusable(
             f'has no column "{id_name}": its first row is {_quoted(names)}. Predictions are '
             f'matched by id, so start with the header "{id_name},probability".'
         )
     others = [name for name in names if name != id_column]
-    for spellings in _PROBABILITY_NAMES:
-        if found := list(filter(None, (find_column(others, name) for name in spellings))):
-            others = found
-            break
-    if len(others) != 1:
+    others = list(filter(_PROBABILITY.fullmatch, others)) or others
+    if not others:
+        raise Unusable('has only ids. Add a column "probability", for the positive class.')
+    if len(others) > 1:
         raise Unusable(
-            f"has {len(others)} columns that could be the probability"
-            f"{f': {_quoted(others)}' if others else ''}. "
+            f"has {len(others)} columns that could be the probability: {_quoted(others)}. "
             'Name the one for the positive class "probability".'
         )
     return id_column, others[0]

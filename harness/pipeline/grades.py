@@ -58,14 +58,14 @@ def write_grades(competition: Competition, roster: Path | None, export: Path | N
             export, marks, assignment, rules.possible
         )
         if strangers:
-            notices.append(f"In the roster or {export}, but not both: {', '.join(strangers)}.")
+            notices.append(f"In the roster or {export}, but not both: {'; '.join(strangers)}.")
     elif roster or any(student.canvas_id for student in students):
         files["canvas.csv"] = gradebooks.canvas_file(marks, assignment, rules.possible)
     moodle, keyless = gradebooks.moodle_file(marks, assignment)
     if moodle:
         files["moodle.csv"] = moodle
     if keyless:
-        notices.append(f"Not in moodle.csv, for want of its first column: {', '.join(keyless)}.")
+        notices.append(f"Not in moodle.csv, for want of its first column: {'; '.join(keyless)}.")
     if not roster:
         notices.append("There is no roster, so each team counts as one student. Give --roster.")
     elif not moodle:

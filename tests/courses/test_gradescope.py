@@ -1,0 +1,106 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from projects import LOGISTIC, make_project, model
+
+from harness.pipeline.autograder import ENTRY_USER
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    project = make_project(tmp_path_factory.mktemp("gradescope"), private=True)
+    project.submit("ada", LOGISTIC)
+    project.harness("run")
+    project.harness("gradescope")
+    return project
+
+
+@pytest.fixture
+def layout(course):
+    """Gradescope's /autograder, outside pytest's own folder, which other users cannot enter."""
+    with tempfile.TemporaryDirectory() as name:
+        root = Path(name)
+        root.chmod(0o755)
+        with zipfile.ZipFile(course.folder / "autograder.zip") as archive:
+            for member in archive.infolist():
+                os.chmod(archive.extract(member, root / "source"), member.external_attr >> 16)
+        shutil.copy(root / "source/run_autograder", root)
+        (root / "submission").mkdir()
+        yield root
+
+
+def grade(root, source):
+    if not (root / "environment").exists():
+        (root / "environment").symlink_to(sys.prefix)
+    (root / "submission/model.py").write_text(source)
+    done = subprocess.run(["./run_autograder"], cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return json.loads((root / "results/results.json").read_text())
+
+
+def peeking(root):
+    return model(
+        top="import os", fit=f"print('user', os.getuid()); open('{root}/source/answers.json')"
+    )
+
+
+def test_the_leaderboard_gets_the_public_scores_in_the_right_order(course, layout):
+    results, expected = grade(layout, LOGISTIC), course.results()["ada"]
+    columns = {column.pop("name"): column for column in results["leaderboard"]}
+    assert columns["log-loss"] == {"value": round(expected["log_loss"], 4), "order": "asc"}
+    assert columns["AUC"] == {"value": round(expected["auc"], 4), "order": "desc"}
+    assert (results["score"], results["output_format"]) == (10, "text")
+
+
+def test_an_entry_that_reaches_for_the_labels_gets_a_zero_and_the_reason(layout):
+    results = grade(layout, peeking(layout))
+    assert (results["score"], results["leaderboard"]) == (0, [])
+    assert "model.py, line" in results["output"] and "PermissionError" in results["output"]
+
+
+def test_the_zip_holds_no_private_label(course, layout):
+    test = pd.read_csv(course.folder / "data/test.csv")
+    labels = json.loads((layout / "source/answers.json").read_text())["labels"]
+    assert set(labels) == set(test["id"][test["Usage"] == "Public"])
+    assert {"y", "Usage"}.isdisjoint(pd.read_csv(layout / "source/competition/data/test.csv"))
+
+
+def test_an_autograder_that_breaks_still_leaves_results(layout):
+    assert subprocess.run(["./run_autograder"], cwd=layout, capture_output=True).returncode
+    assert "not a grade" in json.loads((layout / "results/results.json").read_text())["output"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--out", "leaderboard/a.zip"], "would put test labels"),
+        (["--out", "data/test.csv"], "is not an autograder"),
+        (["--package", "pandsa"], 'Did you mean "pandas"'),
+    ],
+)
+def test_a_harmful_call_is_refused(course, arguments, words):
+    assert words in course.harness("gradescope", *arguments, expect=2).stderr
+
+
+@pytest.mark.long
+def test_setup_installs_harness_and_entries_run_as_another_user(course, layout):
+    system_python = Path("/usr/bin/python{}.{}".format(*sys.version_info))
+    if os.getuid() != 0 or not system_python.exists():
+        pytest.skip("needs root and a system Python of this version, as on Gradescope")
+    # System packages are left alone, and the install is kept small.
+    for name in ("apt-packages", "requirements.txt"):
+        (layout / "source" / name).write_text("")
+    path = {"PATH": "/usr/bin:/bin"}
+    subprocess.run(["bash", layout / "source/setup.sh"], env=os.environ | path, check=True)
+    scored = grade(layout, LOGISTIC)["leaderboard"][0]["value"]
+    assert scored == round(course.results()["ada"]["log_loss"], 4)
+    refused = grade(layout, peeking(layout))["tests"][0]["output"]
+    assert f"user {ENTRY_USER}" in refused and "PermissionError" in refused
