@@ -5,10 +5,13 @@ from typing import Annotated
 
 import typer
 
+from harness.cli.options import EntryName, Jobs
+from harness.cli.progress import progress_bar
+
 
 def tune(
     context: typer.Context,
-    entry: Annotated[str, typer.Argument(metavar="ENTRY", help="A path, or a team's name.")],
+    entry: EntryName,
     trials: Annotated[
         int | None,
         typer.Option(
@@ -17,12 +20,9 @@ def tune(
             help="Trials in all, earlier calls' included. Default: trials under [tuning], or 50.",
         ),
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Cores to use. Default: all.")
-    ] = None,
+    jobs: Jobs = None,
 ) -> None:
     """Search an entry's search_space on folds of the training rows."""
-    from harness.cli.progress import progress_bar
     from harness.pipeline.tune import tune_entry
 
     try:

@@ -121,4 +121,6 @@ def why_all_failed(ended: list[Trial]) -> str:
     trials = ended[1:]
     if not trials or any(trial.state != "failed" for trial in trials):
         return ""
-    return f"Every trial failed; the first: {' '.join(trials[0].message[:_LONGEST_MESSAGE].split())}"
+    return (
+        f"Every trial failed; the first: {' '.join(trials[0].message[:_LONGEST_MESSAGE].split())}"
+    )

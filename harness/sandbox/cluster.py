@@ -142,7 +142,9 @@ class _NoWorkers(MachineError):
 
 
 def _connect(address: str) -> Client:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    # Dask logs tracebacks of faults that are reported here in words.
+    for logger in ("distributed", "distributed.client"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL + 1)
     warnings.filterwarnings("ignore", module="distributed")
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

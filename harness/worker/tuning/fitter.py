@@ -6,8 +6,10 @@ import io
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
+
+import pandas as pd
 
 from harness.competition.folds import Fold, Rows
 from harness.metrics import ScoreName, loss, row_losses
@@ -128,7 +130,12 @@ class Fitter:
         assignment.stage("fit")
         model, X = fit_on_fold(model, rows, self._shelf, self._team, usage)
         assignment.stage("predict")
-        p = positive_probabilities(model, X)
+        # The last step's rows need not be a frame; the checks want one only for its length.
+        bound = SimpleNamespace(
+            predict_proba=lambda _: model.predict_proba(X),
+            classes_=getattr(model, "classes_", None),
+        )
+        p = positive_probabilities(bound, pd.DataFrame(index=range(len(held_out))))
         y = split.y_train.to_numpy()[held_out]
         return FoldScore(
             loss(goal.rank_by, y, p, goal.cutoff), row_losses(goal.rank_by, y, p, goal.cutoff)

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from harness.worker.tuning.trial import Trial
 
-_STANDARD_ERRORS = 1.0
+# A trial that leads by less than its noise is seldom better on new rows, so little is lost by
+# being strict; waiting for a whole standard error takes a fifth more fits.
+_STANDARD_ERRORS = 0.25
 
 
 @dataclass(frozen=True)
