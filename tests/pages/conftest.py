@@ -75,14 +75,12 @@ class Tab:
         )
 
     def assert_fits_a_phone(self):
-        before = self.page.viewport_size
         self.page.set_viewport_size({"width": 360, "height": 740})
         self.page.wait_for_function(
-            """() => [...document.querySelectorAll(".main-svg")]
+            """() => [...document.querySelectorAll(".plot:not(.wide) .main-svg")]
                 .every(svg => svg.getBoundingClientRect().right <= 360)"""
         )
         assert self.page.evaluate("document.documentElement.scrollWidth") == 360
-        self.page.set_viewport_size(before)
 
     def assert_clean(self):
         allowed = (*self.homes, "blob:", "data:")

@@ -63,13 +63,13 @@ def _heatmap(correlations: Correlations) -> dict[str, object]:
 
 
 def _detail(detail: ColumnDetail) -> dict[str, object]:
-    days = [group.low for group in detail.groups if detail.kind == "date" and group.low is not None]
+    lows = [group.low for group in detail.groups if group.low is not None]
     return {
         "name": detail.name,
         "kind": detail.kind,
         # In full: far from zero, as dates are, the intercept all but cancels the slope's term.
         **{name: compact(getattr(detail, name), 17) for name in ("groups", "missing", "curve")},
-        "dates": [[day, value_text(day, "date")] for day in days],
+        "lows": [value_text(low, detail.kind) for low in lows],
     }
 
 

@@ -196,15 +196,16 @@ const Charts = (() => {
   /** A whole chart of bars, each {name, value, label, colour?}, at least as tall as `beside` rows. */
   function bars(items, x, yTitle, look, beside = 0) {
     const room = Math.max(items.length, beside);
+    const forLabels = 1 + Math.max(...items.map(({ label }) => label.length)) / (look.narrow ? 14 : 35);
     return {
       traces: [{
         type: "bar", orientation: "h", width: Math.min(0.68, (1.4 * items.length) / Math.max(room, 5)),
         x: items.map(({ value }) => value), y: items.map((_, place) => place),
         marker: { color: items.map(({ colour }) => colour ?? look.blue) },
-        text: items.map(({ label }) => text(label)), textposition: "auto", cliponaxis: false, textangle: 0,
+        text: items.map(({ label }) => text(label)), textposition: "outside", constraintext: "none", cliponaxis: false,
         hovertext: items.map(({ name, label }) => `<b>${text(name, 60)}</b><br>${text(label)}`), hoverinfo: "text",
       }],
-      x: { range: [0, 1.12 * Math.max(...items.map(({ value }) => value)) || 1], ...x },
+      x: { range: [0, forLabels * Math.max(...items.map(({ value }) => value)) || 1], ...x },
       y: { ...rows(yTitle, items.map(({ name }) => name), look), showgrid: false },
       rems: Math.max(11, 4 + 1.5 * room),
     };

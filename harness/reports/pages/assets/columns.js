@@ -4,7 +4,7 @@
 const Columns = (() => {
   const rowsOf = (group) => group.negatives + group.positives;
   const withMissing = ({ groups, missing }) => (missing ? [...groups, missing] : groups);
-  const RATE = { title: "Positive rate", tickformat: ".0~%", rangemode: "tozero" };
+  const RATE = { title: "Positive rate", tickformat: ".2~%", rangemode: "tozero" };
   const className = (name) => Charts.text(`${DATA.target} = ${name}`, 28);
 
   /** Levels go down the side, where long names fit, and bins along the bottom. */
@@ -22,10 +22,21 @@ const Columns = (() => {
     const title = Charts.text(detail.name, 30);
     const layout = { barmode, bargap: sideways || barmode === "group" ? 0.3 : 0.06 };
     if (sideways) return { traces, layout, x: axis, y: { ...Charts.rows(title, labels, look), showgrid: false }, rems: height(groups) };
-    const ticked = places.filter((place) => !look.narrow || groups.length <= 9 || (groups.length - place) % 2);
-    const long = labels.join("").length > 30;
-    const x = { title, tickvals: ticked, ticktext: ticked.map((place) => Charts.text(labels[place], 26)), tickangle: long ? -45 : 0 };
-    return { traces, layout, x, y: axis, rems: 19 };
+    return { traces, layout, x: { title, ...binTicks(detail, look), showgrid: false, ticks: "outside" }, y: axis, rems: 19 };
+  }
+
+  /** A bin of one value is named at its middle, and a wider one at its left edge. */
+  function binTicks({ groups, missing, lows }, look) {
+    const ticks = thinned(groups.map(({ low, high }, place) => [place - (low === high ? 0 : 0.5), lows[place]]), look);
+    const clearOfMissing = ([place]) => groups.length - place >= groups.length / 5;
+    const kept = missing ? [...ticks.filter(clearOfMissing), [groups.length, "missing"]] : ticks;
+    return { tickvals: kept.map(([place]) => place), ticktext: kept.map(([, text]) => text) };
+  }
+
+  /** As many of the [place, text] pairs as fit side by side. */
+  function thinned(ticks, look) {
+    const letters = ticks.reduce((sum, [, text]) => sum + text.length + 2, 0);
+    return ticks.filter((_, at) => at % Math.ceil(letters / (look.narrow ? 30 : 52)) === 0);
   }
 
   function height(groups) {
@@ -49,7 +60,7 @@ const Columns = (() => {
       { name: "labelled", color: look.blue, value: share(rowsOf) },
       { name: other, color: look.orange, value: share((group) => group.others[other]) },
     ];
-    return { ...bars(detail, look, series, { axis: { title: "Share of rows", tickformat: ".0~%" }, format: ".1%", barmode: "group" }), rems: 24 };
+    return { ...bars(detail, look, series, { axis: { title: "Share of rows", tickformat: ".2~%" }, format: ".1%", barmode: "group" }), rems: 24 };
   }
 
   function rateDots(groups, look) {
@@ -73,7 +84,7 @@ const Columns = (() => {
     };
   }
 
-  function rateAlong({ name, groups, curve, dates }, look) {
+  function rateAlong({ name, kind, groups, curve, lows }, look) {
     const filled = groups.filter(rowsOf);
     const means = filled.map(({ mean }) => mean);
     const traces = [{ ...rateDots(filled, look), name: "Bins", x: means, y: filled.map((group) => group.positive_rate) }];
@@ -84,8 +95,8 @@ const Columns = (() => {
       const y = x.map((value) => 1 / (1 + Math.exp(-curve.intercept - curve.slope * value)));
       traces.unshift({ name: "Logistic curve", mode: "lines", x, y, line: { color: look.red, width: 2.5 }, hoverinfo: "skip" });
     }
-    const ticks = dates.filter((_, at) => at % Math.ceil(dates.length / (look.narrow ? 3 : 4)) === 0);
-    const dated = ticks.length && { tickvals: ticks.map(([day]) => day), ticktext: ticks.map(([, text]) => text) };
+    const ticks = thinned(groups.map(({ low }, place) => [low, lows[place]]), look);
+    const dated = kind === "date" && { tickvals: ticks.map(([day]) => day), ticktext: ticks.map(([, text]) => text) };
     return { traces, x: { title: Charts.text(name, 30), ...dated }, y: RATE, layout: { shapes: [Charts.rule("y", DATA.share, look)] }, rems: 19 };
   }
 
