@@ -156,6 +156,8 @@ def recode(
 
 
 def _alphabetical(text: str) -> tuple[str, str]:
+    if text.isascii():
+        return text.lower(), text.swapcase()
     letters = unicodedata.normalize("NFD", text)
     return "".join(c for c in letters if not unicodedata.combining(c)).lower(), letters.swapcase()
 
