@@ -131,7 +131,7 @@ class Exploration:
     details: tuple[ColumnDetail, ...]
     """The strongest columns, strongest first, or those asked for."""
     correlations: Correlations
-    """Of the numbers and dates among the details."""
+    """Of up to 30 numbers and dates: the detailed ones, then the strongest."""
     comparisons: tuple[Comparison, ...]
     notes: tuple[str, ...]
     """What was left out or worked out from a sample."""

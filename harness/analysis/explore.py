@@ -19,11 +19,13 @@ from harness.analysis.explore_detail import detail, logistic_curve
 from harness.analysis.explore_summary import summarise
 from harness.analysis.explore_tallies import ColumnTallies, tally_column
 from harness.errors import InputError, did_you_mean
+from harness.metrics import Floats
 from harness.models import Preprocessor, columns
 from harness.models.collinearity import vif
 from harness.tables.names import find_column
 
 MOST_FITTED_ROWS = 200_000
+MOST_CORRELATED = 30
 MOST_VIF_COLUMNS = 500
 _MOST_DENSE_CELLS = 20_000_000
 
@@ -70,12 +72,14 @@ def explore(
     rows = _sample(len(X), MOST_FITTED_ROWS, seed)
     if len(rows) < len(X):
         notes.append(f"Correlations and logistic curves use {len(rows):,} rows, drawn at random.")
-    numbers = {
-        name: columns.numbers(X[name].take(rows)) for name in chosen if not columns.is_text(X[name])
-    }
+    numeric = [one.name for one in by_strength if one.kind != "category"]
+    correlated = sorted(numeric, key=lambda name: name not in chosen)[:MOST_CORRELATED]
+
+    def numbers(name: str) -> Floats:
+        return columns.numbers(X[name].take(rows))
 
     def detailed(name: str) -> ColumnDetail:
-        curve = logistic_curve(numbers[name], positive[rows]) if name in numbers else None
+        curve = logistic_curve(numbers(name), positive[rows]) if name in numeric else None
         return detail(tallies(name), curve)
 
     factors = _inflation_factors(X, by_strength, seed, notes)
@@ -89,7 +93,9 @@ def explore(
         classes=_classes(labelled),
         columns=tuple(_with_vif(one, factors.get(one.name, np.nan)) for one in summaries),
         details=tuple(map(detailed, chosen)),
-        correlations=_correlations(pd.DataFrame({**numbers, labelled.target: positive[rows]})),
+        correlations=_correlations(
+            {name: numbers(name) for name in correlated} | {labelled.target: positive[rows] * 1.0}
+        ),
         comparisons=tuple(compare(name, X, other, seed) for name, other in others.items()),
         notes=tuple(notes),
     )
@@ -120,10 +126,10 @@ def _classes(labelled: Labelled) -> tuple[ClassCount, ...]:
     )
 
 
-def _correlations(numbers: pd.DataFrame) -> Correlations:
-    matrix = numbers.corr().to_numpy()
+def _correlations(numbers: dict[str, Floats]) -> Correlations:
+    matrix = pd.DataFrame(numbers).corr().to_numpy()
     values = tuple(tuple(None if np.isnan(r) else r for r in row) for row in matrix.tolist())
-    return Correlations(tuple(numbers.columns), values)
+    return Correlations(tuple(numbers), values)
 
 
 def _inflation_factors(

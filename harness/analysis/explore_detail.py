@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.analysis.exploration import ColumnDetail, Group, Kind, LogisticCurve, value_text
+from harness.analysis.exploration import ColumnDetail, Group, LogisticCurve, value_text
 from harness.analysis.explore_tallies import ColumnTallies, Counts, Tally
 from harness.metrics import Floats
 from harness.models.newton import fit_logistic
@@ -83,7 +83,7 @@ def _bins(column: ColumnTallies) -> list[Group]:
     else:
         whole = bool((values == values.round()).all())
         spans = list(pairwise(_edges(labelled, whole)))
-        labels = [_span_text(low, high, column.kind, whole) for low, high in spans]
+        labels = [_span_text(low, high, column, whole) for low, high in spans]
     cuts = np.array([low for low, _ in spans[1:]])
     sums = np.bincount(cuts.searchsorted(values, "right"), values * labelled.counts, len(spans))
     groups = _groups(column, labels, lambda side: side.between(cuts))
@@ -115,8 +115,8 @@ def _edges(labelled: Tally, whole: bool) -> list[float]:
     return edges
 
 
-def _span_text(low: float, high: float, kind: Kind, whole: bool) -> str:
+def _span_text(low: float, high: float, column: ColumnTallies, whole: bool) -> str:
     if not whole:
-        return f"{value_text(low, kind)} to <{value_text(high, kind)}"
-    ends = dict.fromkeys([value_text(low, kind), value_text(high - 1, kind)])
-    return " to ".join(ends)
+        return f"{value_text(low, column.kind)} to <{value_text(high, column.kind)}"
+    ends = np.unique(np.clip([low, high - 1], *column.labelled.values[[0, -1]]))
+    return " to ".join(value_text(end, column.kind) for end in ends.tolist())

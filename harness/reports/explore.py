@@ -123,7 +123,7 @@ def _correlations(correlations: Correlations) -> str:
     pairs = [(names[a], names[b], values[a][b]) for a, b in combinations(range(len(names)), 2)]
     pairs.sort(key=lambda pair: -abs(pair[2] or 0))
     body = table(pairs[: 2 * _MOST_LISTED], ["Column", "With", "Correlation"], floats="z.2f")
-    return _block("The strongest correlations", body)
+    return _block(f"The strongest correlations among {len(names) - 1} numbers and the target", body)
 
 
 def _detail(detail: ColumnDetail) -> str:

@@ -69,7 +69,8 @@ def test_vif_and_curves_agree_with_statsmodels(case):
     design = sm.add_constant(numbers.fillna(numbers.median())).to_numpy()
     expected = [variance_inflation_factor(design, at) for at in (1, 2, 3)]
     assert [named(found.columns)[name].vif for name in numbers] == pytest.approx(expected)
-    fit = sm.Logit(positive, sm.add_constant(X["b"]).to_numpy(), missing="drop").fit(disp=0)
+    known = X["b"].notna()
+    fit = sm.Logit(positive[known], sm.add_constant(X["b"][known])).fit(disp=0)
     curve = named(found.details)["b"].curve
     assert [curve.intercept, curve.slope] == pytest.approx(fit.params.tolist())
 
