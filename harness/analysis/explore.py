@@ -94,7 +94,8 @@ def explore(
         columns=tuple(_with_vif(one, factors.get(one.name, np.nan)) for one in summaries),
         details=tuple(map(detailed, chosen)),
         correlations=_correlations(
-            {name: numbers(name) for name in correlated} | {labelled.target: positive[rows] * 1.0}
+            {name: numbers(name) for name in correlated}
+            | {labelled.target: positive[rows].astype(np.float64)}
         ),
         comparisons=tuple(compare(name, X, other, seed) for name, other in others.items()),
         notes=tuple(notes),
