@@ -195,7 +195,7 @@ const Charts = (() => {
 
   /** A whole chart of bars, each {name, value, label, colour?}, at least as tall as `beside` rows. */
   function bars(items, x, yTitle, look, beside = 0) {
-    const room = Math.max(items.length, beside);
+    const room = Math.max(items.length, look.narrow ? 0 : beside);
     const forLabels = 1 + Math.max(...items.map(({ label }) => label.length)) / (look.narrow ? 14 : 35);
     return {
       traces: [{
