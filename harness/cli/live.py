@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from harness.cli.options import Jobs, TrustEntries
 from harness.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,12 +40,8 @@ def serve(
     context: typer.Context,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, help="Entries at a time. By default, one per core.")
-    ] = None,
-    trust_entries: Annotated[
-        bool, typer.Option("--trust-entries", help="Run uploads without confining them.")
-    ] = False,
+    jobs: Jobs = None,
+    trust_entries: TrustEntries = False,
 ) -> None:
     """Host a live competition: teams upload, and the leaderboard updates."""
     if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart"))):
@@ -62,7 +59,9 @@ def submit(
     server: Annotated[
         str, typer.Option(metavar="URL", envvar="HARNESS_SERVER", help="The leaderboard's address.")
     ],
-    token: Annotated[str, typer.Option(envvar="HARNESS_TOKEN", help="Your team's token.")],
+    token: Annotated[
+        str, typer.Option(metavar="T", envvar="HARNESS_TOKEN", help="Your team's token.")
+    ],
     no_wait: Annotated[
         bool, typer.Option("--no-wait", help="End as soon as the server has the entry.")
     ] = False,

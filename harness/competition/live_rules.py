@@ -55,7 +55,7 @@ class LiveRules(Section):
     deadline: Moment | None = None
     daily_quota: int = Field(5, ge=1)
     daily_attempts: int | None = Field(None, ge=1)
-    upload_mb: float = Field(50, gt=0, le=1000)
+    upload_mb: float = Field(50, gt=0, le=100)
     decimals: int = Field(3, ge=1, le=5)
     ladder: bool = False
 
@@ -86,4 +86,5 @@ class LiveRules(Section):
         return int(self.upload_mb * 2**20)
 
     def spell(self, timestamp: float) -> str:
-        return f"{datetime.fromtimestamp(timestamp, self.zone):%Y-%m-%d %H:%M:%S %Z}"
+        moment = datetime.fromtimestamp(timestamp, self.zone)
+        return moment.strftime("%Y-%m-%d %H:%M:%S %Z" if moment.second else "%Y-%m-%d %H:%M %Z")

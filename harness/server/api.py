@@ -1,6 +1,5 @@
 """The routes that `harness submit` and other programs use, with a token in a header."""
 
-import asyncio
 import time
 from typing import Annotated, Any
 
@@ -9,13 +8,16 @@ from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
 from harness.server.choice import numbered_upload
-from harness.server.live import Live, address_of
+from harness.server.live import Live, address_of, until
 from harness.server.overview import overview
 from harness.server.refusal import Refused
 from harness.server.teams import Team
+from harness.server.uploads import log_of
 
 FORMAT = 1
 MAX_WAIT_SECONDS = 30
+
+Number = Annotated[int, Path(ge=1, lt=2**31)]
 
 
 def answer(values: dict[str, Any], status: int = 200) -> JSONResponse:
@@ -54,7 +56,7 @@ def api_routes(live: Live) -> APIRouter:
     @routes.get("/uploads/{number}")
     async def show_upload(
         team: Annotated[Team, Depends(bearer)],
-        number: Annotated[int, Path(ge=1, lt=2**31)],
+        number: Number,
         wait: Annotated[float, Query(ge=0, le=MAX_WAIT_SECONDS)] = 0,
     ) -> JSONResponse:
         """Waits for the next step: the result, or if that is there, the leaderboard with it."""
@@ -67,9 +69,11 @@ def api_routes(live: Live) -> APIRouter:
                 return outcomes[team.id, number] > before
             return found.id in live.publisher.snapshot.settled
 
-        began = time.monotonic()
-        while not reached() and (waited := time.monotonic() - began) < wait:
-            await asyncio.sleep(min(0.005 + waited / 10, 0.5))
+        await until(reached, wait)
         return await about(team, number)
+
+    @routes.get("/uploads/{number}/log")
+    def show_log(team: Annotated[Team, Depends(bearer)], number: Number) -> JSONResponse:
+        return answer({"log": log_of(live.database, numbered_upload(live.database, team, number))})
 
     return routes

@@ -74,6 +74,9 @@ class Client:
         """The upload, as soon as it has a result or else after `seconds`."""
         return self._call(f"api/uploads/{number}?wait={seconds}")
 
+    def log(self, number: int) -> str:
+        return str(self._call(f"api/uploads/{number}/log")["log"])
+
     def _call(
         self, path: str, body: bytes | None = None, headers: Mapping[str, str] = {}
     ) -> dict[str, Any]:

@@ -1,31 +1,39 @@
 """Fits entries in one warm sandbox, which is opened afresh only if it breaks."""
 
+from __future__ import annotations
+
 import threading
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
+from typing import TYPE_CHECKING
 
-from harness.competition.loading import Data
 from harness.competition.rules import Competition
 from harness.errors import MachineError
 from harness.pipeline.fitting import run_entry
 from harness.records import Entry, Run
 from harness.sandbox.runner import Runner
 
+if TYPE_CHECKING:
+    from harness.competition.loading import Data
+
 
 class Fitter:
     def __init__(
         self,
         competition: Competition,
-        data: Data,
         open_sandbox: Callable[[], AbstractContextManager[Runner]],
     ) -> None:
-        self._competition, self._data, self._open_sandbox = competition, data, open_sandbox
+        self._competition, self._open_sandbox = competition, open_sandbox
         self._lock = threading.Lock()
         self._open: dict[Runner, ExitStack] = {}
         self._users: Counter[Runner] = Counter()
         self._closed = False
         self.runner = self._open_another()
+
+    def hand(self, data: Data) -> None:
+        self._data = data
+        self.runner.hand(data.split)
 
     def fit(self, entry: Entry, *, use_cache: bool) -> Run:
         try:
@@ -46,6 +54,7 @@ class Fitter:
             with self._lock:
                 if runner is self.runner and not self._closed:
                     self.runner = self._open_another()
+                    self.hand(self._data)
             raise
         finally:
             self._give_back(runner)
@@ -67,5 +76,4 @@ class Fitter:
         stack = ExitStack()
         runner = stack.enter_context(self._open_sandbox())
         self._open[runner] = stack
-        runner.hand(self._data.split)
         return runner

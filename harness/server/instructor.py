@@ -103,8 +103,7 @@ class Instructor:
         team, rules = teams.team_by_name(self.database, name), self.competition.rules
         if number is not None:
             upload = numbered_upload(self.database, team, number)
-            lines = [f"{FOLDER}/{upload.path}", *log_of(self.database, upload).splitlines()]
-            return "\n".join(printable(line.expandtabs()) for line in lines)
+            return f"{FOLDER}/{upload.path}\n{log_of(self.database, upload).rstrip()}"
         rank_by = rules.scoring.rank_by
         rows = [
             (

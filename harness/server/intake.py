@@ -47,7 +47,7 @@ class Intake:
 
     def accept(self, team: Team, parcel: Parcel) -> Upload:
         digest = hashlib.file_digest(parcel.content, "sha256").hexdigest()  # type: ignore[arg-type]
-        size = parcel.content.tell()
+        size = parcel.content.seek(0, os.SEEK_END)
         nonce = parcel.nonce or secrets.token_hex()
         receipt = hashlib.sha256(f"{digest}{nonce!a}".encode()).hexdigest()
         if earlier := self._find(team, receipt):

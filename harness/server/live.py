@@ -1,6 +1,8 @@
 """A running competition: what the API and the pages share."""
 
+import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from fastapi import Request
@@ -56,6 +58,13 @@ async def read_form(request: Request) -> dict[str, str]:
     limited = capped(request, FORM_BYTES, Refused(413, "The form is too large."))
     form = await limited.form(max_files=0, max_fields=4)
     return {name: str(value) for name, value in form.items()}
+
+
+async def until(condition: Callable[[], bool], seconds: float) -> None:
+    """Looks less often as time passes, so that hundreds can wait at once."""
+    began = time.monotonic()
+    while not condition() and (waited := time.monotonic() - began) < seconds:
+        await asyncio.sleep(min(0.005 + waited / 10, 0.5))
 
 
 def address_of(request: Request) -> str:

@@ -6,20 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from harness.competition.rules import Rules
+from harness.courses.aliases import FAILURE_REASONS
 from harness.metrics import TOLERANCE, Floats
 from harness.records import Answers, Predictions, Run, Status
 from harness.scoring.leaderboard import Leaderboard, Score
 from harness.scoring.rank import rank_entries
 from harness.scoring.score import Scorer, resolve_cutoff, standard_error
 from harness.server.uploads import Upload
-
-# An entry's own message may quote its code or its output, which are for its team alone.
-REASONS = {
-    Status.FAILED: "The entry stopped with an error.",
-    Status.INVALID: "The entry gave no usable predictions.",
-    Status.TIMEOUT: "The entry ran out of time.",
-    Status.MEMORY: "The entry ran out of memory.",
-}
 
 
 class PublicScores:
@@ -58,9 +51,10 @@ class PublicScores:
 
     def leaderboard(self, listed: Iterable[tuple[str, Upload, bytes]]) -> Leaderboard:
         """From each team's name, upload and public predictions."""
+        # An entry's own message may quote its code or its output, which are for its team alone.
         runs = [
-            Run(team, upload.status, REASONS[upload.status])
-            if upload.status in REASONS
+            Run(team, upload.status, FAILURE_REASONS[upload.status])
+            if upload.status in FAILURE_REASONS
             else Run(team, Status.OK, predictions={"test": _array(public)}, refit=upload.refit)
             for team, upload, public in listed
         ]

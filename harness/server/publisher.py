@@ -35,6 +35,8 @@ class Snapshot:
     """By a team's own name. Each holds the name that the leaderboard shows."""
     settled: frozenset[int] = frozenset()
     """The uploads whose outcome this reflects."""
+    changes: int = 0
+    """How many of the server's own changes to the database it reflects."""
 
 
 class Publisher:
@@ -42,7 +44,6 @@ class Publisher:
         self._competition, self._database, self._scores = competition, database, scores
         self.snapshot = Snapshot()
         self.wake = threading.Event()
-        self._refreshing = threading.Lock()
         self._revision: object = None
         self._listed: dict[str, Upload] | None = None
         self._mirrored: dict[int, object] = {}
@@ -64,10 +65,6 @@ class Publisher:
             stopping.wait(min(REST_FACTOR * (time.thread_time() - started), MAX_REST_SECONDS))
 
     def refresh(self) -> None:
-        with self._refreshing:
-            self._refresh()
-
-    def _refresh(self) -> None:
         database, rules = self._database, self._competition.rules
         if (revision := database.revision()) == self._revision:
             return
@@ -87,7 +84,8 @@ class Publisher:
             self._mirror({t.id: (one and one.id, t.disqualified) for t, one in counting.items()})
         finally:
             settled = (one.id for own in uploads.values() for one in own if not one.waiting)
-            self.snapshot, self._listed = replace(snapshot, settled=frozenset(settled)), listed
+            self.snapshot = replace(snapshot, settled=frozenset(settled), changes=revision[0])
+            self._listed = listed
         self._revision = revision
 
     def _mirror(self, wanted: dict[int, object]) -> None:

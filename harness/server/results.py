@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 
 from harness.records import Run, Status
+from harness.reports.failure import log_text
 from harness.reports.text import printable
 from harness.server.database import Database
 from harness.server.public_scores import PublicScores
@@ -17,7 +18,6 @@ def record_result(
     ok = run.status is Status.OK
     public = scores.public_part(run.predictions["test"]) if ok else None
     score = public and json.dumps(asdict(scores.score(public)))
-    log = "\n".join(part for part in (run.log, run.traceback) if part)
     with database.transaction():
         database.rows(
             "UPDATE uploads SET state = ?, status = ?, message = ?, score = ?, shown = ?, "
@@ -34,7 +34,7 @@ def record_result(
             "REPLACE INTO outputs VALUES (?, ?, ?)",
             upload.id,
             public,
-            log.encode(errors="replace").decode(),
+            log_text(run),
         )
         settle_cost(database, upload, Cost.QUOTA if ok else Cost.ATTEMPT)
         if ladder:

@@ -17,7 +17,7 @@ from harness.reports.pages.frame import environment
 from harness.server.allowance import require_started
 from harness.server.choice import numbered_upload, pick
 from harness.server.guards import require_same_site
-from harness.server.live import Live, address_of, read_form
+from harness.server.live import Live, address_of, read_form, until
 from harness.server.overview import overview
 from harness.server.refusal import Refused
 from harness.server.sign_in import SESSION_SECONDS, form_key
@@ -61,7 +61,7 @@ class Site:
     def log(self, request: Request, upload: Annotated[int, Query(ge=1, lt=2**31)]) -> Response:
         database = self._live.database
         found = numbered_upload(database, self._team(request), upload)
-        return PlainTextResponse(log_of(database, found) or "This entry printed nothing.\n")
+        return PlainTextResponse(log_of(database, found))
 
     def kit(self, request: Request) -> Response:
         self._team(request)
@@ -92,7 +92,7 @@ class Site:
             await self._live.accept(team, form, arrived)
         finally:
             await form.close()
-        return _to_team_page()
+        return RedirectResponse("team#history", 303)
 
     async def pick(self, request: Request) -> Response:
         require_same_site(request.headers)
@@ -105,8 +105,10 @@ class Site:
         number = None if typed == "best" else int(typed)
         rules = live.competition.rules
         await run_in_threadpool(pick, live.database, rules, team, number, time.time())
-        await run_in_threadpool(live.publisher.refresh)
-        return _to_team_page()
+        changes, _ = await run_in_threadpool(live.database.revision)
+        live.publisher.wake.set()
+        await until(lambda: live.publisher.snapshot.changes >= changes, seconds=10)
+        return RedirectResponse("team#history", 303)
 
     def _team(self, request: Request) -> Team:
         if team := self._live.sign_in.team_for_session(_secret(request)):

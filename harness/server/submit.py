@@ -9,6 +9,8 @@ from harness.metrics import SCORE_WORDS
 from harness.reports.text import counted, printable
 from harness.server.client import Client, pack
 
+SHOWN_LOG_LINES = 30
+
 
 def submit(path: Path, server: str, token: str, *, wait: bool) -> None:
     client = Client(server, token)
@@ -62,10 +64,11 @@ def _report(client: Client, team: dict[str, Any]) -> None:
         f"{counted(team['attempts_left'], 'attempt')}."
     )
     if upload["status"] != "ok":
-        raise EntryError(
-            printable(f"Not scored ({upload['status']}): {upload['message']}")
-            + f"\nIts log is on your team's page: {client.server}team"
-        )
+        _, *details = client.log(upload["number"]).splitlines()
+        if details[SHOWN_LOG_LINES:]:
+            details[SHOWN_LOG_LINES:] = [f"The rest is on your team's page: {client.server}team"]
+        reason = f"Not scored ({upload['status']}): {upload['message']}"
+        raise EntryError("\n".join(printable(line)[:1000] for line in (reason, *details)))
 
 
 def _scores(score: dict[str, float | None], decimals: int) -> str:

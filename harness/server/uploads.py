@@ -71,6 +71,7 @@ def find_uploads(database: Database, where: str = "1", *values: object) -> list[
         found = dict(zip(_COLUMNS, row, strict=True))
         found["state"] = State(found["state"])
         found["status"] = found["status"] and Status(found["status"])
+        found |= {flag: bool(found[flag]) for flag in ("use_cache", "shown", "refit")}
         found["score"] = found["score"] and Score(**json.loads(found["score"]))
         uploads.append(Upload(**found))
     return uploads
@@ -88,4 +89,7 @@ def uploads_by_team(database: Database, teams: Sequence[Team]) -> dict[Team, lis
 
 
 def log_of(database: Database, upload: Upload) -> str:
-    return database.value("SELECT log FROM outputs WHERE upload = ?", upload.id) or ""
+    return (
+        database.value("SELECT log FROM outputs WHERE upload = ?", upload.id)
+        or "It has not run yet.\n"
+    )

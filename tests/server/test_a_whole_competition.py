@@ -1,0 +1,160 @@
+import csv
+import io
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+from projects import make_project, model
+from server.hosting import BROKEN, Server, eventually, sloped
+
+from harness.competition.config import read_competition
+from harness.errors import InputError
+from harness.server.instructor import Instructor
+from harness.server.serve import serve
+
+SLOW = model(fit="import time; time.sleep(3)")
+HERE = {"host": "127.0.0.1", "port": 0, "jobs": 1, "trust_entries": False}
+
+
+def test_a_competition_survives_a_kill_and_new_rules_and_ends_with_the_server_off(tmp_path):
+    project = make_project(tmp_path / "competition", rows=2000, private=True)
+    project.add_rules("[grades]\naliases = true\n[live]\ndeadline = 2099-01-01T00:00:00Z")
+    rules = project.folder / "competition.toml"
+    with Server(project) as server:
+        ada, slow, cheat, late = server.teams("ada", "slow", "cheat", "late")
+        server.start()
+        ada.score(sloped(1.5))
+        ada.score(sloped(0.5))
+        cheat.score(sloped(1.4))
+        alias = ada.overview()["listed_as"]
+        assert alias in server.board() and not {"ada", "cheat"} & set(server.board())
+        assert "cheat" not in server.get("/").text
+        with pytest.raises(InputError, match="Another `harness serve`"):
+            serve(project.folder, **HERE)
+
+        assert slow.send(SLOW).status_code == 201
+        eventually(lambda: slow.overview()["uploads"][0]["state"] == "running")
+        server.stop(signal.SIGKILL)
+        assert "slow" in project.harness("live", "queue").stdout
+        project.harness("live", "disqualify", "cheat")
+        rules.write_text(rules.read_text().replace("2099", "2020") + "ladder = true\n")
+        project.harness("live", "extend", "late", "2099-01-01", "12:00", "Europe/Paris")
+        project.harness("live", "backup", tmp_path / "copy")
+        (project.folder / "server").rename(tmp_path / "lost")
+        (tmp_path / "copy").rename(project.folder / "server")
+
+        server.start()
+        assert "Changed since the last start: ladder." in server.journal.read_text()
+        assert slow.result(1)["status"] == "ok"
+        assert slow.overview()["quota_left"] == 4
+        withheld = ada.result(2)
+        assert withheld["score"] is None and "Ladder" in withheld["message"]
+        assert "deadline passed" in ada.send(sloped(1)).json()["refused"]
+        client, key = ada.session()
+        assert client.post("/pick", data={"key": key, "upload": 2}).status_code == 403
+        assert "disqualified" in cheat.send(sloped(1)).json()["refused"]
+
+        late.score(BROKEN)
+        shown = late.score(sloped(1.3))["score"]["log_loss"]
+        late.score(sloped(0.1))
+        client, key = late.session()
+        client.post("/pick", data={"key": key, "upload": 3})
+        assert server.board()[late.overview()["listed_as"]]["log_loss"] == shown
+        assert late.mirrored() == {"late.py": sloped(0.1).encode()}
+        assert server.stop(signal.SIGINT) == 0
+        assert "Traceback" not in server.journal.read_text()
+
+    def cached_fits():
+        return {path: path.stat().st_mtime_ns for path in project.folder.glob(".harness/runs/*")}
+
+    before = cached_fits()
+    project.harness("run", "--final")
+    aliases = json.loads((project.folder / "aliases.json").read_text())["aliases"]
+    final = project.results("leaderboard-final")
+    assert set(final) == {aliases[team] for team in ("ada", "slow", "late")}
+    assert final[alias]["rank"] == 1
+    assert before and cached_fits() == before
+
+
+def test_the_instructor_rescores_and_disqualifies_while_the_server_runs(server):
+    team = server.team("watched")
+    team.score(model(fit="import os; print(os.urandom(8).hex())"))
+    client, _ = team.session()
+    first_log = client.get("/log?upload=1").text
+    harness = server.project.harness
+
+    harness("live", "rescore", "watched")
+    eventually(lambda: client.get("/log?upload=1").text != first_log)
+    assert team.overview()["quota_left"] == 2
+
+    harness("live", "disqualify", "watched")
+    assert team.mirrored() == {}
+    eventually(lambda: "watched" not in server.board())
+    harness("live", "disqualify", "watched", "--undo")
+    assert list(team.mirrored()) == ["watched.py"]
+    eventually(lambda: "watched" in server.board())
+
+
+def test_serve_says_how_to_get_private_rows(project):
+    with pytest.raises(InputError, match=r"Usage column.*--private 0\.5"):
+        serve(project.folder, **HERE)
+
+
+def test_serve_names_a_port_that_is_taken(server, tmp_path):
+    project = make_project(tmp_path / "second", private=True)
+
+    with pytest.raises(InputError, match="another --port"):
+        serve(project.folder, **{**HERE, "port": server.port})
+
+
+def test_without_the_extra_serve_says_what_to_install_and_submit_works(server, tmp_path):
+    (tmp_path / "model.py").write_text(sloped(1))
+    absent = "fastapi", "starlette", "uvicorn", "pandas", "numpy"
+    script = f"import sys; sys.modules.update(dict.fromkeys({absent}))\nimport harness.__main__"
+
+    def without(*arguments):
+        command = [sys.executable, "-c", script, *arguments]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    assert "leaderboard-harness[server]" in without("serve").stderr
+    token = server.team("plain").token
+    sent = without("submit", "model.py", "--server", server.url, "--token", token)
+    assert "Public score" in sent.stdout, sent.stderr
+
+
+@pytest.mark.parametrize(
+    ("roster", "teams"),
+    [
+        ("Name,Team\nA One,Red\nB Two,red\nC Three,=Blue\nD Four,\n", ["Red", "'=Blue"]),
+        ("team\nRed\nBlue\n", ["Red", "Blue"]),
+        ("Student;Email\nA One;a@example.org\nB Two;b@example.org\n", ["A One", "B Two"]),
+    ],
+)
+def test_a_roster_gives_each_new_team_one_token(project, database, roster, teams):
+    instructor = Instructor(read_competition(project.folder), database)
+    path = project.write("roster.csv", roster)
+
+    tokens, _ = instructor.add_roster(path)
+    again, summary = instructor.add_roster(path)
+
+    assert [row["team"] for row in csv.DictReader(io.StringIO(tokens))] == teams
+    assert again == "team,token\n" and "keep theirs" in summary
+
+
+def test_the_instructors_slips_get_a_next_step(project, database):
+    project.add_rules("[live]\ndeadline = 2030-01-01T00:00:00Z")
+    instructor = Instructor(read_competition(project.folder), database)
+    instructor.add_team("Lovelace")
+
+    for slip, step in [
+        (lambda: instructor.add_team("lovelace "), "harness teams token"),
+        (lambda: instructor.revoke("Lovelce"), 'Did you mean "Lovelace"'),
+        (lambda: instructor.extend("Lovelace", "2030-02-01"), "no time of day"),
+        (lambda: instructor.extend("Lovelace", "2029-02-01 10:00 UTC"), "not after the deadline"),
+    ]:
+        with pytest.raises(InputError, match=step):
+            slip()
+    instructor.extend("Lovelace", "2030-02-01 10:00 UTC")
+    assert "extended to 2030-02-01 10:00 UTC" in instructor.list_teams()

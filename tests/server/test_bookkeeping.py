@@ -1,0 +1,223 @@
+"""The queue, the Ladder rule and the mirror, on a real database and without a web server."""
+
+import io
+import sqlite3
+import threading
+import time
+from contextlib import closing
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.competition.config import read_competition
+from harness.errors import InputError, MachineError
+from harness.records import Answers, Run, Status
+from harness.server import queue
+from harness.server.allowance import allowance_of
+from harness.server.choice import counting_upload
+from harness.server.database import Database
+from harness.server.intake import Intake, Parcel
+from harness.server.judge import Judge
+from harness.server.mirror import mirror
+from harness.server.pending import unscored_notice
+from harness.server.public_scores import PublicScores
+from harness.server.results import record_result
+from harness.server.teams import add_teams, all_teams, set_disqualified, team_by_name
+from harness.server.uploads import State, find_uploads, uploads_of
+
+LABELS = np.arange(400) % 2
+NOISE = np.random.default_rng(0).normal(size=(2, 400))
+
+
+def predictions(skill, noise=0):
+    return 1 / (1 + np.exp(-skill * (2 * LABELS - 1) - NOISE[noise]))
+
+
+class Books:
+    def __init__(self, project, database):
+        self.competition, self.database = read_competition(project.folder), database
+        self.rules = self.competition.rules
+        public = np.ones(400, dtype=bool)
+        self.scores = PublicScores(
+            Answers(LABELS, public, ~public),
+            self.rules,
+            train_share=0.5,
+            isolation="confined",
+            fingerprint="",
+        )
+
+    def team(self, name="ada"):
+        add_teams(self.database, [name])
+        return team_by_name(self.database, name)
+
+    def upload(self, name="ada", content=b"pass"):
+        parcel = Parcel("model.py", io.BytesIO(content), time.time(), nonce="")
+        return Intake(self.database, self.rules.live).accept(self.team(name), parcel)
+
+    def finish(self, upload, predicted=None):
+        run = Run("ada", Status.FAILED)
+        if predicted is not None:
+            run = Run("ada", Status.OK, predictions={"test": predicted})
+        record_result(self.database, self.scores, upload, run, ladder=self.rules.live.ladder)
+        return upload
+
+    def uploads(self):
+        return uploads_of(self.database, self.team())
+
+    def counting(self):
+        return counting_upload(self.team(), self.uploads(), self.rules)
+
+    def mirror(self):
+        return mirror(self.competition, self.database, [self.team().id])
+
+
+@pytest.fixture
+def books(project, database):
+    return Books(project, database)
+
+
+def test_teams_take_turns_and_nobody_runs_two_at_once(books, database):
+    for name in "aaabbc":
+        books.upload(name)
+    promised = queue.waiting_order(database)
+
+    running = [queue.claim(database) for _ in range(4)]
+    assert running.pop() is None
+    served = []
+    while running:
+        served.append(books.finish(running.pop(0)).id)
+        running += filter(None, [queue.claim(database)])
+
+    assert served == promised == [1, 4, 6, 2, 5, 3]
+
+
+def test_a_new_upload_goes_before_a_rescoring(books, database):
+    old = [books.finish(books.upload(name)) for name in "ab"]
+    queue.rescore(database, old)
+    new = books.upload("a")
+
+    assert queue.waiting_order(database)[0] == new.id
+
+
+@pytest.mark.parametrize("fault", [MachineError("no memory"), KeyError("our own bug")])
+def test_our_fault_costs_neither_quota_nor_an_earlier_result(books, database, project, fault):
+    earlier = books.finish(books.upload(), predictions(1))
+    queue.rescore(database, [earlier])
+    books.upload()
+    stopping = threading.Event()
+
+    def fit(entry, use_cache):
+        raise fault
+
+    def stop_after_both():
+        if len(judge.outcomes) == 2:
+            stopping.set()
+
+    judge = Judge(database, books.scores, SimpleNamespace(fit=fit), False, stop_after_both)
+    judge.work(stopping)
+
+    assert [(one.state, one.status) for one in books.uploads()] == [("held", "ok"), ("held", None)]
+    assert books.counting().id == earlier.id
+    left = allowance_of(database, books.rules.live, books.team(), time.time())
+    assert (left.quota_left, left.attempts_left) == (4, 19)
+    assert "not scored yet: 1." in unscored_notice(project.folder)
+
+
+@pytest.mark.parametrize("rank_by", ["log_loss", "auc", "error"])
+def test_the_ladder_shows_only_a_gain_of_one_standard_error(project, database, rank_by):
+    project.add_rules(f'[scoring]\nrank_by = "{rank_by}"\n[live]\nladder = true')
+    books = Books(project, database)
+    first, lucky, better = predictions(0.5), predictions(0.5, noise=1), predictions(1.5)
+    if books.scores.score(first.tobytes()).loss(rank_by) < books.scores.score(lucky.tobytes()).loss(
+        rank_by
+    ):
+        first, lucky = lucky, first
+
+    uploads = [books.finish(books.upload(), one) for one in (first, lucky, first, better)]
+    assert [one.shown for one in books.uploads()] == [True, False, False, True]
+    assert books.counting().number == 4
+
+    books.finish(uploads[0])
+    assert [one.shown for one in books.uploads()] == [False, True, False, True]
+
+
+def test_which_upload_is_best_never_depends_on_digits_that_are_not_shown(books):
+    for skill in (1.000001, 1.0):
+        books.finish(books.upload(), predictions(skill))
+
+    assert books.counting().number == 2
+
+
+def test_the_instructors_own_file_is_set_aside_and_never_lost(books, project):
+    project.submit("Ada", "by hand")
+    project.submit("someone else", "untouched")
+
+    books.finish(books.upload(content=b"fails"))
+    assert books.mirror() == []
+
+    books.finish(books.upload(content=b"works"), predictions(1))
+    assert "submissions/Ada.py" in books.mirror()[0]
+    project.submit("ada", "mended by hand")
+    set_disqualified(books.database, books.team(), True)
+    books.mirror()
+
+    kept = {path.read_text() for path in project.folder.glob("server/set-aside/*/*")}
+    assert kept == {"by hand", "mended by hand"}
+    assert [path.name for path in books.competition.submissions.iterdir()] == ["someone else.py"]
+
+
+def test_a_failure_does_not_displace_an_entry_that_waits_to_be_rescored(books, database, project):
+    failure = books.finish(books.upload(content=b"fails"))
+    books.finish(books.upload(content=b"works"), predictions(1))
+    books.mirror()
+
+    assert queue.rebase(database, {"the data": "other"}) == ["the data"]
+    books.finish(failure)
+    books.mirror()
+
+    assert [one.score for one in books.uploads()] == [None, None]
+    assert (project.folder / "submissions/ada.py").read_text() == "works"
+    assert [one.id for one in find_uploads(database, "state = ?", State.QUEUED)] == [2]
+
+
+def test_a_newer_or_damaged_database_is_refused_and_left_alone(project):
+    Database(project.folder).close()
+    path = project.folder / "server/live.db"
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA user_version = 2")
+    with pytest.raises(InputError, match="schema version 2"):
+        Database(project.folder)
+
+    path.write_bytes(b"scrambled" * 100)
+    with pytest.raises(InputError, match="restore server/ from a backup"):
+        Database(project.folder)
+    assert path.read_bytes() == b"scrambled" * 100
+
+
+@pytest.mark.parametrize("name", ["", " ", "a/b", "..", ".hidden", "x.csv", "a\x1bb", "é" * 51])
+def test_a_name_that_cannot_name_a_file_adds_nobody(database, name):
+    with pytest.raises(InputError, match="choose another"):
+        add_teams(database, ["fine", name])
+
+    assert all_teams(database) == []
+
+
+def test_any_accepted_name_is_the_name_that_run_finds(books):
+    from harness.entries.find import find_entries
+
+    @given(st.text(min_size=1, max_size=12))
+    def check(typed):
+        try:
+            added = add_teams(books.database, [typed])
+        except InputError:
+            return
+        for name in added:
+            upload = books.finish(books.upload(name))
+            mirror(books.competition, books.database, [upload.team])
+            entries, strays = find_entries(books.competition.submissions)
+            assert name in [entry.team for entry in entries] and not strays
+
+    check()
