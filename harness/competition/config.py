@@ -88,6 +88,12 @@ def _parse(text: str, path: Path) -> dict[str, Any]:
 def _syntax_hint(line: str, error: str) -> str:
     if "overwrite" in error or "twice" in error:
         return "Each setting and each [table] may appear once: merge the two."
+    if "\r" in line:
+        return "Its lines end as on a classic Mac: save it with Unix or Windows line endings."
+    if line.startswith("```"):
+        return "Delete the lines of backticks: they are not part of the file."
+    if "\xa0" in line:
+        return "\\xa0 is a no-break space, as from a web page: type a plain space in its place."
     if "\\" in line:
         return 'Write paths with forward slashes, as in train = "data/train.csv".'
     return (

@@ -1,5 +1,7 @@
 """The two ways in which init changes tables: dividing one, and marking private test rows."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -20,6 +22,7 @@ from harness.tables.write import csv_bytes, text_columns
 def divide(draft: Draft, shares: Shares, *, stratify: bool) -> tuple[Draft, NDArray[np.int64]]:
     """The draft with its one table divided, and that table's labels in their first order."""
     rules = draft.rules.data
+    whole = draft.typed[rules.train]
     with draft.staged() as folder:
         table = read_source(folder / rules.train, rules.train, rules)
         target = table[match_columns(table.columns, [rules.target])[rules.target]]
@@ -40,7 +43,10 @@ def divide(draft: Draft, shares: Shares, *, stratify: bool) -> tuple[Draft, NDAr
     for part in rows:
         path = getattr(divided.rules.data, part)
         own[path] = {"decimal": "."} if rules.decimal == "," else {}
-    return divided.with_settings(text=text, file=own), labels
+    named = {getattr(divided.rules.data, part): f"the {part} part of {whole}" for part in rows}
+    return replace(
+        divided.with_settings(text=text, file=own), typed={**draft.typed, **named}
+    ), labels
 
 
 def _strata(target: pd.Series, labels: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -80,7 +86,7 @@ def mark_private(draft: Draft, data: Data, share: float, *, stratify: bool) -> t
     reloaded = marked.load()
     if reloaded.split_digest != data.split_digest:
         raise InputError(
-            f"{draft.typed.get(path, path)} would not read the same once saved as CSV.\n"
+            f"{draft.typed[path]} would not read the same once saved as CSV.\n"
             f'Add a column "{USAGE}" of Public and Private to it, and leave out --private.'
         )
     return marked, reloaded

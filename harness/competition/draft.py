@@ -65,7 +65,6 @@ class Draft:
             self,
             rules=self.rules.model_copy(update={"data": data}),
             files={paths[table]: content for table, content in tables.items()} | kept,
-            typed={path: name for path, name in self.typed.items() if path in kept},
         )
 
     @contextmanager

@@ -85,4 +85,4 @@ def _own_settings(typed: list[str], tables: list[str]) -> dict[str, dict[str, An
 
 
 def _spelled(names: list[str]) -> str:
-    return " and ".join(f"--{name.replace('_', '-')}" for name in names)
+    return ", ".join(f"--{name.replace('_', '-')}" for name in names)

@@ -95,7 +95,7 @@ def scored_labels(answers: Answers) -> NDArray[np.int64]:
 
 def _shared_rows(data: Data) -> Iterator[str]:
     if data.train_ids is not None:
-        test_ids = pd.Series(data.test_ids)
+        test_ids = pd.Series(data.test_ids, dtype=object)
         shared = test_ids[test_ids.isin(data.train_ids)]
         if len(shared):
             yield (
@@ -107,10 +107,11 @@ def _shared_rows(data: Data) -> Iterator[str]:
     repeated = int(train.duplicated(keep=False).sum())
     # With few distinct rows to be had, as with a handful of categories, twins mean nothing.
     if twins.any() and repeated < len(train) / 2:
-        chance = f", unless they are as alike by chance as {repeated:,} training rows are"
+        chance = f" It may be chance: {repeated:,} training rows also equal one another."
         yield (
             f"Rows in both train and test: {twins.sum():,} of {len(test):,} test rows equal a "
-            f"training row in every feature. Remove them from one table{chance * bool(repeated)}."
+            f"training row in every feature. If they are the same records, keep each only once."
+            f"{chance * bool(repeated)}"
         )
 
 

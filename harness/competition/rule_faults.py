@@ -28,10 +28,10 @@ _EXPECTED = {
     "dict_type": "a table",
     "model_type": "a table, with its name in brackets on a line of its own",
     "string_too_short": "text that is not empty",
-    "greater_than": "a number above {gt}",
-    "greater_than_equal": "a number of at least {ge}",
-    "less_than": "a number below {lt}",
-    "less_than_equal": "a number of at most {le}",
+    "greater_than": "a number above {gt:.12g}",
+    "greater_than_equal": "a number of at least {ge:.12g}",
+    "less_than": "a number below {lt:.12g}",
+    "less_than_equal": "a number of at most {le:.12g}",
     "literal_error": "{expected}",
 }
 

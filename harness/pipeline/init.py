@@ -52,10 +52,11 @@ def init_competition(folder: Path, options: Mapping[str, Any]) -> Overview:
 
     overview = make_overview(folder, data, [*find_leaks(data), *leaks])
     # A table that was named where it belongs, as in `init . --train data/train.csv`, stays there.
-    in_place = [
-        p for p, name in draft.typed.items() if Path(name).resolve() == (folder / p).resolve()
-    ]
-    files = {path: content for path, content in draft.files.items() if path not in in_place}
+    files = {
+        path: content
+        for path, content in draft.files.items()
+        if not (folder / path).is_file() or (folder / path).read_bytes() != content
+    }
     create_files(folder, {**files, **downloaded, RULES_FILE: rules_text(draft.rules).encode()})
     return overview
 

@@ -88,7 +88,8 @@ def test_every_row_lands_in_exactly_one_part(rows, validation, test, seed):
 def test_any_title_and_column_name_survive_in_the_written_rules(title, target, drop):
     data = {"train": "t.csv", "target": target, "drop": drop}
     rules = check_rules({"title": title, "data": data}, "rules")
-    assert check_rules(tomllib.loads(rules_text(rules)), "rules").model_dump() == rules.model_dump()
+    read = check_rules(tomllib.loads(rules_text(rules)), "rules")
+    assert read.model_dump() == rules.model_dump()
 
 
 def test_unlabelled_rows_stay_with_train_and_out_of_the_shares(init):

@@ -23,11 +23,11 @@ def fault(folder, content):
 
 
 def test_all_faults_come_in_one_message_and_the_last_leaderboard_stays(project):
-    project.add_rules('tset = "x"\n[scoring]\nrank_by = "logloss"\n[limits]\nseconds = -1')
+    project.add_rules('validaton = "x"\n[scoring]\nrank_by = "logloss"\n[limits]\nseconds = -1')
     last = project.write("leaderboard/leaderboard.md", "yesterday")
     message = project.harness("run", expect=2).stderr
     assert "3 faults" in message
-    assert 'Did you mean "test"?' in message
+    assert 'Did you mean "validation"?' in message
     assert 'Did you mean "log_loss"?' in message
     assert "[limits] seconds has -1; expected a number above 0" in message
     assert "Traceback" not in message
@@ -44,7 +44,7 @@ def test_all_faults_come_in_one_message_and_the_last_leaderboard_stays(project):
             DATA + "[Scoring]\ncutoff = 0.3",
             '[Scoring] is not a known table. Did you mean "scoring"',
         ),
-        (DATA + "[scoring]\ncutoff = 20", 'at most 1.0 or "prevalence"'),
+        (DATA + "[scoring]\ncutoff = 20", 'at most 1 or "prevalence"'),
         (DATA + "[scoring]\ncutoff = -0.1", "at least 0"),
         (DATA + "[scoring]\ncutoff = nan", "cutoff has nan"),
         (DATA + "[scoring]\ncutoff = true", "cutoff has true"),
@@ -59,7 +59,9 @@ def test_all_faults_come_in_one_message_and_the_last_leaderboard_stays(project):
         ("limits = 3\n" + DATA, "[limits] has 3; expected a table"),
         ("format = 2\nnovelty = 1", "Install a newer harness"),
         ("title = \u201cLab\u201d\n" + DATA, "straight quotes"),
-        ('title\u00a0= "Lab"\n' + DATA, "title\\xa0="),
+        ('title\u00a0= "Lab"\n' + DATA, "no-break space"),
+        (DATA.replace("\n", "\r"), "line endings"),
+        (f"```toml\n{DATA}```", "backticks"),
         ('[data]\ntrain = "data\\Train.csv"', "forward slashes"),
         (DATA + DATA, "merge the two"),
         (('title = "Caf\u00e9"\n' + DATA).encode("cp1252"), "line 1, is not UTF-8"),
