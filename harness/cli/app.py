@@ -56,8 +56,6 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     for name, place in COMMANDS.items():
-        if name not in sys.argv:
-            continue
         module, function = place.split(":")
         command = getattr(importlib.import_module(f"harness.cli.{module}"), function)
         if isinstance(command, typer.Typer):

@@ -27,6 +27,7 @@ def run(
 ) -> None:
     """Score every entry and write the leaderboard."""
     from harness.pipeline.run import RunOptions, run_competition
+    from harness.server.pending import unscored_notice
 
     options = RunOptions(jobs, trials, final, not no_cache, scheduler, trust_entries)
     with progress_bar("Scoring") as show:
@@ -34,10 +35,10 @@ def run(
             context.obj, options, show, say=lambda text: print(text, file=sys.stderr)
         )
     print(outcome.text, end="\n\n")
-    if outcome.notices:
+    if notices := list(filter(None, [*outcome.notices, unscored_notice(context.obj)])):
         from harness.reports.text import paragraph
 
-        print(*map(paragraph, outcome.notices), sep="\n", end="\n\n")
+        print(*map(paragraph, notices), sep="\n", end="\n\n")
     published = outcome.competition.published(final=final).name
     print(f"Leaderboard: {context.obj / published / 'index.html'} (also .json, .csv and .md)")
     print(f"Each team's log: {context.obj / outcome.competition.logs.name}{os.sep}TEAM.log")

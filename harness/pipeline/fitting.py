@@ -65,9 +65,14 @@ def run_entry(
     *,
     trials: int | None = None,
     use_cache: bool = True,
+    keep: bool = True,
     cores: int = 1,
 ) -> Run:
-    """Any entry's predictions for the test rows. `cores` speeds up tuning, and changes nothing."""
+    """Any entry's predictions for the test rows.
+
+    Without `use_cache` it is refit, and unless `keep` is off that result replaces the cached one.
+    `cores` speeds up tuning, and changes nothing else.
+    """
     if entry.fault:
         return Run(entry.team, Status.INVALID, entry.fault)
     if entry.form is Form.PREDICTIONS:
@@ -84,7 +89,7 @@ def run_entry(
 
         search = search_params(competition, data.split, entry, runner, trials, cores)
     run = fit_after_search(competition, entry, runner, search)
-    if use_cache and not run.circumstantial:
+    if keep:
         save_run(competition.cache, key, run)
     return run
 
@@ -105,6 +110,7 @@ def fit_after_search(competition: Competition, entry: Entry, runner: Runner, sea
         predictions={"test": fit.predictions["test"]} if fit.status is Status.OK else {},
         values={"drawn": drawn} if drawn else {},
         cut_short=search.cut_short,
+        circumstantial=search.circumstantial or fit.circumstantial,
     )
 
 

@@ -37,7 +37,7 @@ def _usable_cores() -> int:
 
 def _hidden_paths(competition: Competition) -> list[Path]:
     # Named one by one as well, since any of them may be a link to somewhere readable.
-    inside = ["data", "server", *competition.rules.data.files()]
+    inside = ["data", "server", "tuning", "grades", *competition.rules.data.files()]
     return [
         competition.folder,
         competition.submissions,

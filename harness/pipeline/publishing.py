@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from harness.competition.rules import Competition
+from harness.courses.aliases import aliases, under_aliases
 from harness.pipeline.fitting import installed_versions
 from harness.records import Entry, Form, Run
 from harness.reports.files import leaderboard_files
@@ -24,9 +25,11 @@ def public_names(competition: Competition, entries: Sequence[Entry]) -> dict[str
     teams = [entry.team for entry in entries]
     if not competition.rules.grades.aliases:
         return {team: team for team in teams}
-    from harness.courses.aliases import aliases
-
     return aliases(competition, teams)
+
+
+def as_published(competition: Competition, board: Leaderboard) -> Leaderboard:
+    return under_aliases(competition, board) if competition.rules.grades.aliases else board
 
 
 def rule_digests(competition: Competition) -> dict[str, str]:

@@ -97,6 +97,7 @@ def _score(
         # Imported while the template is still warming, when this process has nothing else to do.
         from pydantic import TypeAdapter
 
+        from harness.courses.aliases import FILE as ALIASES
         from harness.pipeline import publishing
         from harness.reports.failure import log_text
         from harness.reports.terminal import leaderboard_text
@@ -129,15 +130,14 @@ def _score(
     manifest = publishing.make_manifest(
         competition, data, results, names, board, trials=trials, seconds=time.monotonic() - start
     )
-    shown = board.renamed(names) if competition.rules.grades.aliases else board
-    files = publishing.published_files(shown, manifest)
+    files = publishing.published_files(publishing.as_published(competition, board), manifest)
     published = competition.published(final=options.final)
     publish(published, files)
     outcome = json.dumps([leaderboard_text(board), serialiser.dump_json(board).decode()])
-    if not options.use_cache or any(run.circumstantial for run in runs):
+    if any(run.circumstantial for run in runs):
         return outcome, []
     logs = [log_path(competition.logs, entry.team) for entry in entries]
-    return outcome, [*logs, *(published / name for name in files)]
+    return outcome, [competition.folder / ALIASES, *logs, *(published / name for name in files)]
 
 
 @contextmanager

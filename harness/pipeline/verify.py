@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from harness.competition.config import read_competition
+from harness.courses.aliases import given_aliases
 from harness.entries.find import find_entries
+from harness.errors import InputError
 from harness.pipeline import publishing
 from harness.pipeline.class_runs import (
     ShowProgress,
@@ -31,6 +33,11 @@ def verify_competition(
     published = competition.published(final=final)
     then = read_manifest(published)
     entries, _ = find_entries(competition.submissions)
+    if competition.rules.grades.aliases and entries and not given_aliases(competition):
+        raise InputError(
+            "The leaderboard shows aliases, and aliases.json, which says whose they are, is "
+            "missing.\nGet it from whoever ran the competition, and put it in this folder."
+        )
     names = publishing.public_names(competition, entries)
     isolation = class_isolation(entries, trust_entries=trust_entries)
     with open_class(competition, isolation, jobs=jobs, trials=then.trials) as (runner, data):
@@ -43,7 +50,9 @@ def verify_competition(
                 found = {"drawn": record.drawn}
                 search = Run(entry.team, Status.OK, params=record.params, values=found)
                 return fit_after_search(competition, entry, runner, replace(search, cut_short=True))
-            return run_entry(competition, data, entry, runner, trials=then.trials, use_cache=False)
+            return run_entry(
+                competition, data, entry, runner, trials=then.trials, use_cache=False, keep=False
+            )
 
         runs = run_each(entries, runner, refit, show)
     board = rank_class(competition, data, runs, runner.isolation, final=final)
@@ -51,7 +60,7 @@ def verify_competition(
     now = publishing.make_manifest(
         competition, data, results, names, board, trials=then.trials, seconds=0
     )
-    files = leaderboard_files(board.renamed(names))
+    files = leaderboard_files(publishing.as_published(competition, board))
     repeated = json.loads(files["leaderboard.json"])
     found = compare(published.name, then, now, _read_json(published), repeated)
     if found.faults or found.notes:

@@ -1,6 +1,7 @@
 """The warden of one job in a fresh interpreter, and the first lines of that interpreter."""
 
 import json
+import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -33,15 +34,21 @@ def guard(settings: dict[str, Any]) -> None:
             with suppress(subprocess.TimeoutExpired):
                 worker.wait(seconds)
                 return True
-            with suppress(psutil.Error):
-                if harness and harness.is_running() and harness.status() != psutil.STATUS_ZOMBIE:
-                    return report.exists() or not report.parent.exists()
-            return True
+            return not _is_alive(harness) or report.exists() or not report.parent.exists()
 
         child = Child(worker.pid, wait, lambda: (worker.wait(), 0))
         ending = supervise(child, Allowance(*settings["allowance"]), scratch, _IMPORT_SECONDS)
+    if not _is_alive(harness):
+        shutil.rmtree(report.parent, ignore_errors=True)
     with suppress(FileNotFoundError):
         report.write_text(json.dumps(ending), encoding="utf-8")
+
+
+def _is_alive(process: psutil.Process | None) -> bool:
+    try:
+        return bool(process and process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    except psutil.Error:
+        return False
 
 
 def enter(settings: dict[str, Any], scratch: Path) -> None:

@@ -29,7 +29,6 @@ _LOWEST_PRIORITY = 19
 class Allowance(NamedTuple):
     seconds: float
     memory_mb: int
-    """For each core."""
     cores: int
 
 
@@ -106,7 +105,7 @@ def _inspect(
             busy += sum(process.cpu_times()[:2])
     if threads > limits.THREADS:
         return Status.FAILED, limits.PROCESS_LIMIT
-    most = allowance.memory_mb * allowance.cores * 2**20
+    most = allowance.memory_mb * 2**20
     if resident > most and sum(_own_memory(process, leader) for process in tree) > most:
         return Status.MEMORY, limits.memory_limit(allowance.memory_mb)
     if over_disk_limit(scratch, [process.pid for process in tree]):

@@ -49,6 +49,10 @@ def load_run(cache: Path, key: str, team: str) -> Run | None:
 
 
 def save_run(cache: Path, key: str, run: Run) -> None:
+    if run.circumstantial:
+        with suppress(OSError):
+            (cache / "runs" / key).unlink()
+        return
     header = {field.name: getattr(run, field.name) for field in fields(run)}
     predictions = header.pop("predictions")
     numbers = predictions["test"].astype("<f8").tobytes() if predictions else b""

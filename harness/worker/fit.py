@@ -79,9 +79,7 @@ def seed_everything(seed: int) -> None:
     np.random.seed(seed)
 
 
-def fit_model(
-    assignment: Assignment, params: Mapping[str, Any], X: pd.DataFrame, y: "pd.Series[int]"
-) -> Any:
+def build_model(assignment: Assignment, params: Mapping[str, Any]) -> Any:
     module = assignment.load()
     assignment.stage("build")
     model = module.build(**params)
@@ -97,6 +95,13 @@ def fit_model(
                 f"{assignment.job.entry.main}, in build: build() returned {found}. "
                 "Return an unfitted model with fit(X, y) and predict_proba(X).",
             )
+    return model
+
+
+def fit_model(
+    assignment: Assignment, params: Mapping[str, Any], X: pd.DataFrame, y: "pd.Series[int]"
+) -> Any:
+    model = build_model(assignment, params)
     assignment.stage("fit")
     # Copy-on-write makes these cheap, and keeps changes in place away from later fits.
     model.fit(X.copy(deep=False), y.copy(deep=False))

@@ -1,0 +1,161 @@
+"""The cache, the manifest and verify."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from projects import LOGISTIC, Project, make_project, model
+
+# Its log tells one fit from another, while its predictions stay the same.
+STAMPED = model(fit="import os; print(os.urandom(8).hex())")
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    project = make_project(tmp_path_factory.mktemp("repeat") / "competition", private=True)
+    project.submit("logistic", LOGISTIC)
+    project.submit("stamped", STAMPED)
+    project.submit("broken", model(fit="raise KeyError(object())"))
+    project.harness("run")
+    return project
+
+
+@pytest.fixture
+def project(original, tmp_path):
+    return Project(shutil.copytree(original.folder, tmp_path / "copy"))
+
+
+def was_refit(project, *arguments, **options):
+    log = project.folder / "logs/stamped.log"
+    before = log.read_text()
+    project.harness("run", *arguments, **options)
+    return log.read_text() != before
+
+
+def published(project):
+    files = (project.folder / "leaderboard").rglob("*.*")
+    return {path.name: path.read_bytes() for path in files if path.name != "manifest.json"}
+
+
+def edit_test_table(project, change):
+    table = pd.read_csv(path := project.folder / "data/test.csv")
+    change(table)
+    table.to_csv(path, index=False)
+
+
+def flip(usage):
+    def change(table):
+        rows = table.index[table["Usage"] == usage][:30]
+        table.loc[rows, "y"] = table.loc[rows, "y"].map({"Yes": "No", "No": "Yes"})
+
+    return change
+
+
+def test_equal_inputs_give_equal_bytes(project):
+    before = published(project)
+    assert not was_refit(project)
+    assert was_refit(project, "--no-cache", "--jobs", "1")
+    assert published(project) == before
+
+
+def test_only_the_changed_entry_is_refit_and_its_old_score_is_gone(project):
+    project.submit("logistic", "raise ValueError")
+    (project.folder / "submissions/broken.py").unlink()
+    assert not was_refit(project)
+    assert project.results()["logistic"]["log_loss"] is None
+    assert not (project.folder / "logs/broken.log").exists()
+
+
+def test_new_scoring_rules_and_the_final_ranking_refit_nobody(project):
+    project.add_rules('[scoring]\ncutoff = "prevalence"\nrank_by = "auc"')
+    assert not was_refit(project)
+    assert project.leaderboard()["cutoff"] == project.leaderboard()["baseline"]["probability"]
+    assert not was_refit(project, "--final")
+    final = project.leaderboard("leaderboard-final")
+    assert (project.leaderboard()["scored"], final["scored"]) == ("public", "private")
+    project.harness("verify", "--final")
+
+
+@pytest.mark.parametrize("change", ["feature", "seed", "package"])
+def test_what_can_change_a_fit_refits(project, tmp_path, change):
+    env = {}
+    if change == "feature":
+        edit_test_table(project, lambda table: table.__setitem__("a", table["a"] + 1))
+    elif change == "seed":
+        rules = project.folder / "competition.toml"
+        rules.write_text(rules.read_text().replace("seed = 0", "seed = 1"))
+    else:
+        (tmp_path / "more/extra-1.0.dist-info").mkdir(parents=True)
+        env = {"PYTHONPATH": str(tmp_path / "more")}
+    assert was_refit(project, env=env)
+
+
+def test_nothing_published_depends_on_a_private_label(project):
+    def manifest():
+        record = json.loads((project.folder / "leaderboard/manifest.json").read_text())
+        return {key: record[key] for key in record.keys() - {"created", "seconds"}}
+
+    before = published(project), manifest()
+    edit_test_table(project, flip("Private"))
+    project.harness("run")
+    assert (published(project), manifest()) == before
+    edit_test_table(project, flip("Public"))
+    project.harness("run")
+    assert published(project)["leaderboard.json"] != before[0]["leaderboard.json"]
+
+
+def test_a_damaged_cache_is_a_miss_and_a_damaged_leaderboard_is_rewritten(project):
+    before = published(project)
+    for path in (project.folder / ".harness").glob("runs/*"):
+        path.write_bytes(path.read_bytes()[:-8] + bytes(8))
+    project.write("leaderboard/leaderboard.csv", "edited")
+    assert was_refit(project)
+    assert published(project) == before
+
+
+def test_wrong_input_leaves_the_leaderboard_untouched(project):
+    before = published(project)
+    train = pd.read_csv(project.folder / "data/train.csv")
+    train.assign(y="No").to_csv(project.folder / "data/train.csv", index=False)
+    assert "Traceback" not in project.harness("run", expect=2).stderr
+    assert published(project) == before
+
+
+def test_verify_passes_on_a_copy_without_the_cache(project):
+    shutil.rmtree(project.folder / ".harness")
+    assert "Verified: 3 entries" in project.harness("verify").stdout
+
+
+def test_verify_names_what_differs_and_by_how_much(project):
+    project.submit("logistic", LOGISTIC.replace("C=1.0", "C=0.01"))
+    project.submit("late", LOGISTIC)
+    project.add_rules("[limits]\nseconds = 99")
+    edit_test_table(project, flip("Public"))
+    manifest = project.folder / "leaderboard/manifest.json"
+    record = json.loads(manifest.read_text())
+    record["versions"]["numpy"] = "1.0"
+    manifest.write_text(json.dumps(record))
+    said = " ".join(project.harness("verify", expect=1).stdout.split())
+    for expected in (
+        "logistic: the entry's files have changed; its predictions differ; log-loss was 0.",
+        "late: the entry was added",
+        "limits.seconds has changed",
+        "data/test.csv has changed",
+        "numpy was 1.0",
+    ):
+        assert expected in said
+    assert "data/train.csv" not in said
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "named"),
+    [
+        ("leaderboard.json", '"rank": 2', '"rank": 1', "stamped's rank"),
+        ("leaderboard.csv", "stamped", "other", "leaderboard.csv"),
+    ],
+)
+def test_verify_finds_an_edited_leaderboard(project, name, old, new, named):
+    path = project.folder / "leaderboard" / name
+    path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
+    assert named in project.harness("verify", expect=1).stdout
