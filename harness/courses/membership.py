@@ -65,7 +65,7 @@ def _entries_of(
     for student in students:
         members[team_key(student.team)].append(student)
     spellings = Counter(map(squashed, members))
-    found = {}
+    found: dict[Student, str] = {}
     for key, group in members.items():
         if not key:
             alone = [student for student in group if student in uploads and not in_teams]

@@ -31,7 +31,7 @@ _USUAL = frozenset(
     select_dtypes columns number fillna drop copy values to_numpy astype mean median len list
     function glm binomial predict c True False None TRUE FALSE
     """.split()  # noqa: SIM905
-    + keyword.kwlist
+    + list(keyword.kwlist)
 )
 
 
@@ -122,7 +122,7 @@ class CodeComparison:
         return hash(text) if telling and text != "." and text not in self._usual else 0
 
     def _is_telling(self, team: str, part: NDArray[np.bool_]) -> bool:
-        return np.count_nonzero(np.unique(self._unusual[team][part])) >= LEAST_UNUSUAL_WORDS
+        return len(set(self._unusual[team][part].tolist()) - {0}) >= LEAST_UNUSUAL_WORDS
 
 
 def many(teams: int) -> float:

@@ -51,7 +51,6 @@ def _run(root: Path, entry: Entry, key: AnswerKey) -> Run:
     with tempfile.TemporaryDirectory() as name:
         kit = Path(shutil.copytree(root / "source" / KIT, Path(name, KIT)))
         as_user = _separate_user(root, Path(name))
-        # Every row is asked for, so that the entry cannot learn which are public.
         order = pickle.dumps((kit, entry, "preferred" if as_user else "required"))
         with subprocess.Popen(
             python_command("harness.pipeline.autograder_fit"),
@@ -72,7 +71,7 @@ def _separate_user(root: Path, work: Path) -> dict[str, Any]:
     """Popen's arguments for a user shown to run Python and not to reach the labels; else none."""
     as_user: dict[str, Any] = {"user": ENTRY_USER, "group": ENTRY_USER, "extra_groups": []}
     probe = "import harness, os, sys; sys.exit(any(os.access(p, os.X_OK) for p in sys.argv[1:]))"
-    command = [sys.executable, "-I", "-c", probe, root / "source", root / "results"]
+    command = [sys.executable, "-I", "-c", probe, f"{root}/source", f"{root}/results"]
     try:
         subprocess.run(command, check=True, cwd="/", capture_output=True, **as_user)
         for path in (work, *work.rglob("*")):

@@ -1,5 +1,7 @@
 """A notebook's top-level statements, with the names that each reads and changes."""
 
+import __future__
+
 import ast
 import dis
 import inspect
@@ -88,7 +90,8 @@ def _top_level(tree: ast.Module) -> Iterator[ast.stmt]:
 
 
 def _statement(node: ast.stmt, filename: str) -> Statement:
-    code = compile(ast.Module([node], []), filename, "exec")
+    # Annotations are left unevaluated, so that one cannot pull exploration in.
+    code = compile(ast.Module([node], []), filename, "exec", __future__.annotations.compiler_flag)
     statement = Statement(code, always=_is_setting(node))
     statement.changes = _note_names(code, statement, called=False)
     if isinstance(node, ast.Assign | ast.ImportFrom | ast.FunctionDef | ast.ClassDef):

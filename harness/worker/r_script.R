@@ -48,7 +48,7 @@ local(envir = new.env(parent = baseenv()), {
     lines <- Filter(Negate(is.null), lapply(sys.calls(), attr, "srcref"))
     files <- vapply(lines, function(line) attr(line, "srcfile")$filename, "")
     own <- which(file.exists(files) & !startsWith(files, R.home()))
-    if (length(own) == 0) return(if (is.null(running)) script else paste0(script, ", line ", running))
+    if (length(own) == 0) return(paste(c(script, running), collapse = ", line "))
     paste0(basename(files[max(own)]), ", line ", lines[[max(own)]][1])
   }
 
@@ -98,7 +98,8 @@ local(envir = new.env(parent = baseenv()), {
   frames <- read_frames()
   options(keep.source = TRUE, warn = 1, device = function(...) grDevices::pdf(NULL))
   set.seed(as.integer(Sys.getenv("HARNESS_SEED")))
-  result <- withCallingHandlers(error = report, {
+  # The outer handler is for endless recursion, which leaves the inner one no room to run.
+  result <- tryCatch(error = report, withCallingHandlers(error = report, {
     load_script()
     fit_predict <- get0("fit_predict", globalenv(), mode = "function", inherits = FALSE)
     if (is.null(fit_predict)) {
@@ -106,6 +107,6 @@ local(envir = new.env(parent = baseenv()), {
     }
     stage <- "fit_predict"
     fit_predict(frames$train, frames$test)
-  })
+  }))
   writeBin(probabilities_in(result), file.path(exchange, "probabilities"))
 })

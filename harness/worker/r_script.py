@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -75,7 +75,7 @@ def _write_rows(
         _write_column(file, pd.concat([X[name], new_rows[name]], ignore_index=True))
 
 
-def _write_column(file: BinaryIO, column: pd.Series[object]) -> None:
+def _write_column(file: BinaryIO, column: pd.Series[Any]) -> None:
     if pd.api.types.is_datetime64_any_dtype(column):
         moments = pd.DatetimeIndex(pd.to_datetime(column, utc=True))
         seconds = np.asarray((moments - pd.Timestamp(0, tz="UTC")).total_seconds())

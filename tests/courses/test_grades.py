@@ -116,7 +116,7 @@ def test_a_canvas_export_changes_in_one_column_only(course):
 
 
 def test_a_team_is_found_through_the_member_who_uploaded(course):
-    roster = "name,canvas_user_id,group_name\nA,43,Owls\nB,50,Owls\n"
+    roster = "name,canvas_user_id,Project group\nA,43,Owls\nB,50,Owls\n"
     assert graded(course, roster)[0] == {"A": 6, "B": 6}
     with pytest.raises(InputError, match='"Owls" handed in 2 entries'):
         graded(course, roster.replace("50", "41"))

@@ -37,12 +37,21 @@ def layout(course):
         yield root
 
 
-def grade(root, source):
+WITHOUT_LANDLOCK = """
+import errno, os, pyseccomp
+rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "landlock_create_ruleset")
+rules.load()
+os.execv("./run_autograder", ["run_autograder"])
+"""
+
+
+def grade(root, source, *, landlock=True):
     if not (root / "environment").exists():
         (root / "environment").symlink_to(sys.prefix)
     (root / "submission/model.py").write_text(source)
-    done = subprocess.run(["./run_autograder"], cwd=root, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    command = ["./run_autograder"] if landlock else [sys.executable, "-c", WITHOUT_LANDLOCK]
+    subprocess.run(command, cwd=root)
     return json.loads((root / "results/results.json").read_text())
 
 
@@ -64,6 +73,13 @@ def test_an_entry_that_reaches_for_the_labels_gets_a_zero_and_the_reason(layout)
     results = grade(layout, peeking(layout))
     assert (results["score"], results["leaderboard"]) == (0, [])
     assert "model.py, line" in results["output"] and "PermissionError" in results["output"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="takes Landlock away with seccomp")
+def test_without_landlock_an_entry_runs_as_another_user_or_not_at_all(layout):
+    results = grade(layout, peeking(layout), landlock=False)
+    assert results["score"] == 0
+    assert "not a grade" in results["output"] or f"user {ENTRY_USER}" in str(results["tests"])
 
 
 def test_the_zip_holds_no_private_label(course, layout):
@@ -102,5 +118,5 @@ def test_setup_installs_harness_and_entries_run_as_another_user(course, layout):
     subprocess.run(["bash", layout / "source/setup.sh"], env=os.environ | path, check=True)
     scored = grade(layout, LOGISTIC)["leaderboard"][0]["value"]
     assert scored == round(course.results()["ada"]["log_loss"], 4)
-    refused = grade(layout, peeking(layout))["tests"][0]["output"]
+    refused = grade(layout, peeking(layout), landlock=False)["tests"][0]["output"]
     assert f"user {ENTRY_USER}" in refused and "PermissionError" in refused

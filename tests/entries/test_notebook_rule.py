@@ -34,6 +34,12 @@ def load(tmp_path, *sources, **metadata):
         ["n = 3\nclass A:\n  n = n", "del n", "def build(): return A.n"],
         ["this is not Python", "from math import *", "def build(): return floor(3.5)"],
         ["from not_installed import *", "def build(): return len('abc')"],
+        ["from __future__ import annotations", "def build(n: Later = 3): return n"],
+        [
+            "from dataclasses import *",
+            "@dataclass\nclass A:\n  n: int = 3",
+            "build = lambda: A().n",
+        ],
         ["n = 3", "# harness: skip\nn = 4", "def build(): return n"],
         ["c = []\nsame = c", "# harness: run\nsame.append(3)", "def build(): return c[0]"],
         ["n = 3\ndef build(): return n", "if __name__ == '__main__':\n  n = 1 / 0"],

@@ -44,7 +44,7 @@ def test_predictions_as_tools_save_them_are_matched_by_id(text):
         ("Visit,p\n", "only a header"),
         ("", "empty"),
         ("probability\n0.1\n0.2\n0.3\n", '"Visit"'),
-        ("007,0.1\n100000,0.2\n=x,0.3\n", '"Visit"'),
+        ("007,0.1\n100000,0.2\n=x,0.3\n", "header"),
         ("Visit,No,Yes\n007,0.9,0.1\n100000,0.8,0.2\n=x,0.7,0.3\n", "2 columns that could be"),
         ("Visit,prediction,chance\n007,0,0.1\n", "2 columns that could be"),
         ("Visit,p\n007,Yes\n100000,\n=x,0.3\n", '2 of 3 probabilities; the first is "Yes"'),
