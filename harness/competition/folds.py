@@ -18,7 +18,7 @@ _HANDFULS_PER_FOLD = 20
 
 def make_folds(split: Split, count: int, seed: int) -> list[Fold]:
     """`count` folds, each with both classes on both sides."""
-    labels = split.y_train.to_numpy()
+    labels = np.asarray(split.y_train, dtype=np.int64)
     groups = np.arange(len(labels)) if split.groups is None else split.groups
     groups = np.unique(groups, return_inverse=True)[1]
     _require_enough(labels, groups, count, "rows" if split.groups is None else "groups")

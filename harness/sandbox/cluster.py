@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from harness.errors import InputError, MachineError
 from harness.records import Job, Run, Split, Status
@@ -91,7 +91,8 @@ class ClusterSandbox:
                 client.register_plugin(plugin, name=client.id)
                 self._unsent = None
         order = pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
-        return client.submit(cluster_worker.run_job, client.id, order, pure=False)
+        future: Future[bytes] = client.submit(cluster_worker.run_job, client.id, order, pure=False)
+        return future
 
     def _wait(self, future: Future[bytes]) -> bytes:
         while True:
@@ -141,13 +142,14 @@ class _NoWorkers(MachineError):
     pass
 
 
-def _connect(address: str) -> Client:
+def _connect(address: str) -> Any:
+    """A Client, most of whose methods have no types."""
     # Dask logs tracebacks of faults that are reported here in words.
     for logger in ("distributed", "distributed.client"):
         logging.getLogger(logger).setLevel(logging.CRITICAL + 1)
     warnings.filterwarnings("ignore", module="distributed")
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except OSError as error:
         raise MachineError(
             f"No Dask scheduler answered at {address} within {CONNECT_SECONDS} seconds.\n"

@@ -57,7 +57,8 @@ def _require_same(worker: Worker, found: Mapping[str, str], expected: Mapping[st
 
 
 def _name(worker: Worker) -> str:
-    return f'Worker "{worker.name}"' + f" at {worker.address}" * (worker.name != worker.address)
+    place = "" if worker.name == worker.address else f" at {worker.address}"
+    return f'Worker "{worker.name}"{place}'
 
 
 class WorkerSandbox(WorkerPlugin):

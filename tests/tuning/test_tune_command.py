@@ -43,7 +43,14 @@ def saved_trials(project):
 
 def interrupt(project, how, after):
     command = [*HARNESS, "tune", "ada", "--trials", "500", "--jobs", "1"]
-    with subprocess.Popen(command, cwd=project.folder, stderr=subprocess.PIPE, text=True) as tune:
+    with subprocess.Popen(
+        command,
+        cwd=project.folder,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background job inherits SIGINT as ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as tune:
         while (seen := saved_trials(project)) < after and tune.poll() is None:
             time.sleep(0.02)
         tune.send_signal(how)

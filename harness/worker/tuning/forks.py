@@ -106,11 +106,11 @@ class Forks:
     def _fork(self) -> _Fork:
         ours, theirs = Pipe()
         _flush()
-        if pid := os.fork():
-            theirs.close()
-            return _Fork(pid, ours)
-        ours.close()
-        self._serve(theirs)
+        if (pid := os.fork()) == 0:
+            ours.close()
+            self._serve(theirs)
+        theirs.close()
+        return _Fork(pid, ours)
 
     def _serve(self, line: Connection) -> NoReturn:
         try:

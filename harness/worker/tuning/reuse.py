@@ -82,7 +82,7 @@ def fit_on_fold(
     start = shelf.outputs[keys[done - 1]] if done else None
 
     rows = pickle.loads(start.fitted_rows) if start else fold.fitted()
-    watches = []
+    watches: list[_Watch] = []
     for place in range(done, len(steps)):
         watch = _Watch(steps[place], (steps[place + 1 :], final, fold.labels), team)
         watch.keeps = place < len(keys) and all(earlier.keeps for earlier in watches)
