@@ -69,7 +69,7 @@ def mark_private(draft: Draft, data: Data, share: float, *, stratify: bool) -> t
     holder = "solution" if rules.solution else "test"
     path = getattr(rules, holder)
     with draft.staged() as folder:
-        cells = open_table(folder / path, path, rules, list(data.plain(data.split.X_test)))
+        cells = open_table(folder / path, path, rules, list(data.plain(data.split.X_test).columns))
         if cells.find(USAGE) or data.answers.private.any():
             raise InputError(
                 f'The test rows already have a column "{USAGE}", which --private would write.\n'

@@ -1,6 +1,7 @@
 """Find what gives the target away: a column, the id, the row order, or rows used twice."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ _MOST_NAMED = 10
 
 def find_leaks(data: Data) -> list[str]:
     """What a team could exploit, each in a sentence or two with the repair."""
-    train_labels = data.split.y_train.to_numpy()
+    train_labels = np.asarray(data.split.y_train, np.int64)
     return [*_column_leaks(data.split.X_train, train_labels), *_id_leaks(data), *_shared_rows(data)]
 
 
@@ -65,7 +66,7 @@ def _column_leaks(features: pd.DataFrame, labels: NDArray[np.int64]) -> Iterator
 
 
 def _id_leaks(data: Data) -> Iterator[str]:
-    labels = data.split.y_train.to_numpy()
+    labels = np.asarray(data.split.y_train, np.int64)
     if data.train_ids is not None and (
         _ids_line_up(data.train_ids, labels) or id_tells_test_labels(data)
     ):
@@ -94,30 +95,35 @@ def scored_labels(answers: Answers) -> NDArray[np.int64]:
 
 
 def _shared_rows(data: Data) -> Iterator[str]:
-    if data.train_ids is not None:
-        test_ids = pd.Series(data.test_ids, dtype=object)
-        shared = test_ids[test_ids.isin(data.train_ids)]
-        if len(shared):
+    """Teams get the labels of the training and validation rows."""
+    test_ids = pd.Series(data.test_ids, dtype=object)
+    test = _row_hashes(data, data.split.X_test)
+    for part, ids, features in (
+        ("train", data.train_ids, data.split.X_train),
+        ("validation", data.validation_ids, data.split.X_validation),
+    ):
+        if ids is not None and len(shared := test_ids[test_ids.isin(ids)]):
             yield (
-                f'Ids in both train and test: {len(shared):,}, such as "{shared.min()}". Unless '
+                f'Ids in both {part} and test: {len(shared):,}, such as "{shared.min()}". Unless '
                 "each table numbers its rows afresh, remove those rows from one table."
             )
-    train, test = (_row_hashes(data, X) for X in (data.split.X_train, data.split.X_test))
-    twins = test.isin(train).to_numpy()
-    repeated = int(train.duplicated(keep=False).sum())
-    # With few distinct rows to be had, as with a handful of categories, twins mean nothing.
-    if twins.any() and repeated < len(train) / 2:
-        chance = f" It may be chance: {repeated:,} training rows also equal one another."
-        yield (
-            f"Rows in both train and test: {twins.sum():,} of {len(test):,} test rows equal a "
-            f"training row in every feature. If they are the same records, keep each only once."
-            f"{chance * bool(repeated)}"
-        )
+        if features is None:
+            continue
+        known = _row_hashes(data, features)
+        twins, repeated = test.isin(known).sum(), known.duplicated(keep=False).sum()
+        # With few distinct rows to be had, as with a handful of categories, twins mean nothing.
+        if twins and repeated < len(known) / 2:
+            chance = f" It may be chance: {repeated:,} rows of {part} also equal one another."
+            yield (
+                f"Rows in both {part} and test: {twins:,} of {len(test):,} test rows equal a row "
+                f"of {part} in every feature. If they are the same records, keep each only once."
+                f"{chance if repeated else ''}"
+            )
 
 
 def _row_hashes(data: Data, features: pd.DataFrame) -> pd.Series:
     plain = data.plain(features)
-    counts = features.iloc[:, ~features.columns.isin(plain.columns)]
+    counts: Any = features.iloc[:, ~features.columns.isin(plain.columns)]
     hashed = [pd.util.hash_pandas_object(plain, index=False).to_numpy()] if plain.shape[1] else []
     if counts.shape[1]:
         # One random mixture of the counts stands for them all, and keeps them sparse.

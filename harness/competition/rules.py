@@ -39,11 +39,11 @@ class Rules(Section):
     title: str = "Competition"
     seed: int = Field(0, ge=0, lt=2**32)
     data: DataRules
-    scoring: ScoringRules = Field(default_factory=ScoringRules)
-    limits: LimitRules = Field(default_factory=LimitRules)
-    tuning: TuningRules = Field(default_factory=TuningRules)
-    grades: GradeRules = Field(default_factory=GradeRules)
-    live: LiveRules = Field(default_factory=LiveRules)
+    scoring: ScoringRules = Field(default_factory=ScoringRules.model_construct)
+    limits: LimitRules = Field(default_factory=LimitRules.model_construct)
+    tuning: TuningRules = Field(default_factory=TuningRules.model_construct)
+    grades: GradeRules = Field(default_factory=GradeRules.model_construct)
+    live: LiveRules = Field(default_factory=LiveRules.model_construct)
 
 
 @dataclass(frozen=True)

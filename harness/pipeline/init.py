@@ -43,7 +43,7 @@ def init_competition(folder: Path, options: Mapping[str, Any]) -> Overview:
     data = draft.load()
     answers = _require_answers(data, request)
     if not request.shares:
-        leaks = order_leaks(data.split.y_train.to_numpy(), typed.train)
+        leaks = order_leaks(np.asarray(data.split.y_train, np.int64), typed.train)
         leaks += order_leaks(scored_labels(answers)[np.argsort(data.test_order)], str(typed.test))
     if request.private:
         draft, data = mark_private(draft, data, request.private, stratify=request.stratify)

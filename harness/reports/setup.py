@@ -10,7 +10,7 @@ from harness.reports.text import listed, paragraph, printable, table
 def init_text(overview: Overview, *, example: bool) -> str:
     folder = overview.folder
     if example:
-        steps = [("Score its entries:", "run")]
+        steps = [("Its data is synthetic. Score its entries:", "run")]
     else:
         steps = [
             ("Write what teams get:", f"kit {_quoted(folder / 'kit')}"),

@@ -72,5 +72,12 @@ def test_rows_in_both_tables_are_counted(init):
     assert "7 of 207 test rows" in by_features
 
 
+def test_a_test_table_that_also_serves_for_validation_is_named(init):
+    (leak,) = init(train=TABLE[:400], validation=TABLE[400:], test=TABLE[400:], drop=["id"])[
+        0
+    ].leaks
+    assert "both validation and test: 200 of 200" in leak
+
+
 def test_rows_that_must_repeat_for_want_of_columns_are_not_named(init):
     assert leaks(init, TABLE[["id", "colour", "y"]]) == []

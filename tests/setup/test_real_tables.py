@@ -83,3 +83,19 @@ def test_a_real_table_goes_through_init_untouched(real_data, init, name, options
     assert sum(part.rows for part in overview.parts) == rows
     assert sum(part.positives for part in overview.parts) == positives
     assert not [leak for leak in overview.leaks if "gives the target away" in leak]
+
+
+def test_the_real_long_table_goes_through_init_untouched(real_data, init):
+    overview, _ = init(
+        data=str(real_data / "purchases/households.csv"),
+        long=str(real_data / "purchases/purchases.csv"),
+        split="75/25",
+        target="household_comp",
+        id="household_id",
+        positive=["1 Adult Kids", "2 Adults Kids"],
+        negative=["rest"],
+        unlabelled=["Unknown"],
+    )
+    train, test, unlabelled = overview.parts
+    assert (train.rows + test.rows, unlabelled.rows) == (801, 1_573)
+    assert train.positives + test.positives == 288
