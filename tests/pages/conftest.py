@@ -7,7 +7,9 @@ from projects import make_project
 @pytest.fixture(scope="module")
 def marked_up(tmp_path_factory):
     """A synthetic competition with markup in its title, a column's name and a level."""
-    project = make_project(tmp_path_factory.mktemp("pages") / "competition", rows=1200, private=True)
+    project = make_project(
+        tmp_path_factory.mktemp("pages") / "competition", rows=1200, private=True
+    )
     for name in ("train", "test"):
         path = project.folder / f"data/{name}.csv"
         table = pd.read_csv(path).replace({"red": "<b>red</b>"})

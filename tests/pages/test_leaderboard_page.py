@@ -129,6 +129,14 @@ def test_charts_zoom_follow_the_theme_and_save_under_a_strict_policy(static_host
     assert view()[0] > zoomed[0]
     figure.get_by_role("button", name="Reset").click()
     assert view() == [low, high]
+    box = plot.bounding_box()
+    tab.page.mouse.move(box["x"] + 300, box["y"] + 80)
+    tab.page.mouse.down()
+    tab.page.mouse.move(box["x"] + 500, box["y"] + 200, steps=2)
+    tab.page.mouse.up()
+    assert low < view()[0] < view()[1] < high
+    plot.press("0")
+    assert view() == [low, high]
     assert high < 2 and "1 far outside" in figure.inner_text()
     figure.get_by_role("button", name="Show all").click()
     assert view()[1] > 2

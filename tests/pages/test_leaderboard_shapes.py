@@ -30,7 +30,13 @@ def scored(teams, *, rows=200, share=0.3, failed=(), **rules):
     answers = Answers(labels, np.ones(rows, bool), np.zeros(rows, bool))
     defaults = {"rank_by": "log_loss", "cutoff": 0.5, "isolation": "confined", "final": False}
     return rank_entries(
-        runs, answers, title="Synthetic", train_share=0.3, seed=0, fingerprint="0", **defaults | rules
+        runs,
+        answers,
+        title="Synthetic",
+        train_share=0.3,
+        seed=0,
+        fingerprint="0",
+        **defaults | rules,
     )
 
 
@@ -71,7 +77,9 @@ def test_the_gain_scale_holds_zero_and_at_least_half_of_the_class(pairs):
     scale = gain_scale(gains)
 
     assert scale.low <= 0 <= scale.high
-    assert 2 * sum(scale.low <= gain.low and gain.high <= scale.high for gain in gains) >= len(gains)
+    assert 2 * sum(scale.low <= gain.low and gain.high <= scale.high for gain in gains) >= len(
+        gains
+    )
 
 
 def test_a_fresh_light_process_writes_the_same_bytes():

@@ -60,6 +60,23 @@ def test_explore_draws_every_chart_from_the_training_rows(marked_up, visit):
     assert [row[0] for row in tab.rows("#columns")] == [COLUMN]
 
 
+def test_explore_copes_with_empty_constant_repeated_and_separating_columns(project, visit):
+    for name in ("train", "test"):
+        path = project.folder / f"data/{name}.csv"
+        table = pd.read_csv(path)
+        leak = 10 * (table["y"] == "Yes") + table["a"] / 10
+        table[["id", "y"]].assign(empty=None, constant=5, leak=leak, twice=2 * leak).to_csv(
+            path, index=False
+        )
+    project.harness("explore")
+    tab = visit(project.folder / "reports/explore/index.html")
+    charts, columns = tab.charts(), {row[0]: row for row in tab.rows("#columns")}
+
+    assert (columns["empty"][3], columns["twice"][7]) == ("100.0%", "∞")
+    assert "No logistic curve fits" in charts["rate-0"]["sentence"]
+    assert not any("NaN" in text for chart in charts.values() for text in chart["texts"])
+
+
 @pytest.mark.long
 def test_explore_lists_three_thousand_columns_and_draws_one_when_it_is_opened(project, visit):
     for name in ("train", "test"):

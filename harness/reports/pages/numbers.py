@@ -47,4 +47,4 @@ def compact(value: object, digits: int = 6) -> object:
 def _written(value: float | None, style: str) -> str:
     if value is None or math.isnan(value):
         return ABSENT
-    return format(value, style).replace("-", MINUS).replace("inf", "∞")
+    return format(value, style).replace("-", MINUS)

@@ -33,12 +33,12 @@ const Charts = (() => {
   }
 
   function compose(figure, colours, size, width) {
-    const chart = descriptions.get(figure)({ ...colours, narrow: width < 34 * size });
+    const chart = descriptions.get(figure)({ ...colours, narrow: width < 34 * size, longestName: Math.min(40, Math.round((0.62 * width) / size)) });
     const axis = ({ title, ...rest }) => ({
       title: { text: title, standoff: 0.7 * size, font: { size } },
       automargin: true, gridcolor: colours.grid, linecolor: colours.grey, zeroline: false,
       tickfont: { color: colours.muted }, exponentformat: "power", separatethousands: true,
-      ...(rest.type === "log" && { tickformat: "~g", minorloglabels: "complete", nticks: 8 }),
+      ...(rest.type === "log" && { tickformat: "~g", minorloglabels: "complete", nticks: width < 34 * size ? 4 : 8 }),
       ...rest,
     });
     const layout = {
@@ -111,6 +111,7 @@ const Charts = (() => {
   function save(figure) {
     const title = figure.querySelector("h3").textContent;
     const subject = document.querySelector("h1").textContent;
+    const outside = figure.querySelector(".outside").textContent;
     const { data, layout } = compose(figure, PALETTES.light, 15, 900);
     const shown = plotOf(figure);
     for (const name of ["xaxis", "yaxis"]) {
@@ -118,8 +119,8 @@ const Charts = (() => {
     }
     data.forEach((trace, index) => (trace.visible = shown.data[index].visible));
     layout.title = {
-      text: `<b>${text(title, 80)}</b>`, subtitle: { text: text(subject, 100) },
-      x: 0.02, y: 1, yanchor: "top", pad: { t: 24 }, font: { size: 19 },
+      text: `<b>${text(title, 80)}</b><br>${text(subject, 80)}${outside && ` (${outside})`}`,
+      x: 0.02, y: 1, yanchor: "top", pad: { t: 32 }, font: { size: 17 },
     };
     layout.margin = { l: 70, r: 30, t: layout.showlegend ? 110 : 85, b: 65 };
     const filename = `${subject.slice(0, 40)} ${title.slice(0, 40)}`.toLowerCase().match(/[\p{L}\p{N}]+/gu).join("-");
@@ -165,7 +166,8 @@ const Charts = (() => {
 
   /**
    * Draws the named chart, if the page has it, and again when its width or the theme changes.
-   * `describe(look)` gets the palette and `narrow`, and gives {traces, x, y} and optionally
+   * `describe(look)` gets the palette, `narrow` and `longestName`, and
+   * gives {traces, x, y} and optionally
    * {layout, rems: the height, leastWidth, outside: how many points the first view leaves out, onClick}.
    */
   function draw(name, describe) {
@@ -180,7 +182,7 @@ const Charts = (() => {
   function rule(axis, at, look) {
     const across = axis === "x" ? "y" : "x";
     return {
-      type: "line", layer: "between", line: { color: look.muted, width: 1.2, dash: "5px,4px" },
+      type: "line", line: { color: look.muted, width: 1.2, dash: "5px,4px" },
       [`${axis}0`]: at, [`${axis}1`]: at, [`${across}ref`]: "paper", [`${across}0`]: 0, [`${across}1`]: 1,
     };
   }
@@ -189,7 +191,7 @@ const Charts = (() => {
   function rows(title, names, look) {
     return {
       title, tickvals: names.map((_, index) => index), range: [names.length - 0.4, -0.6],
-      ticktext: names.map((name) => text(name, look.narrow ? 16 : 32)), ticklabelstandoff: 6,
+      ticktext: names.map((name) => text(name, look.longestName)), ticklabelstandoff: 6,
     };
   }
 

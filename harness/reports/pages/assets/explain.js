@@ -2,14 +2,16 @@
 "use strict";
 {
   const { splits, cutoff, terms, importances } = DATA;
+  const BEYOND_ANY_AXIS = 1e300;
   const height = (rows) => Math.max(11, 4 + 1.35 * rows.length);
 
   drawCurves(splits, cutoff);
 
   Charts.draw("odds", (look) => {
     const ratios = terms.map((term, place) => ({
-      place, name: term.name, value: term.odds_ratio, hasInterval: term.odds_ratio_high !== null,
-      low: term.odds_ratio_low ?? term.odds_ratio, high: term.odds_ratio_high ?? term.odds_ratio,
+      place, name: term.name, value: term.odds_ratio, hasInterval: term.odds_ratio_low !== null,
+      low: term.odds_ratio_low ?? term.odds_ratio,
+      high: term.odds_ratio_high ?? (term.odds_ratio_low === null ? term.odds_ratio : BEYOND_ANY_AXIS),
     }));
     // A separated term's interval spans hundreds of powers of ten, and would flatten the rest.
     const near = (ratio) => ratio > 1e-4 && ratio < 1e4;
@@ -18,7 +20,7 @@
     const room = 0.05 * (most - least) || 0.1;
     const rises = ({ hasInterval, low }) => hasInterval && low > 1;
     const falls = ({ hasInterval, high }) => hasInterval && high < 1;
-    const short = (number) => Number(number.toPrecision(4));
+    const short = (number) => (number === BEYOND_ANY_AXIS ? "∞" : Number(number.toPrecision(4)));
     return {
       traces: [
         [ratios.filter(rises), look.red, look.red],
