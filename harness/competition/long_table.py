@@ -9,9 +9,6 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-# The public way to these columns goes through SciPy, whose import costs more than the whole job.
-from pandas._libs.sparse import IntIndex  # type: ignore[import-not-found]
-
 from harness.competition.data_rules import DataRules
 from harness.competition.files import codes_of, require_filled
 from harness.tables.cells import Cells
@@ -20,7 +17,6 @@ from harness.tables.origin import listed, quoted
 from harness.tables.text import Text, flags, to_pandas
 from harness.tables.values import Column, as_numbers
 
-_COUNTS = pd.SparseDtype(np.float64, 0.0)
 _COUNT_NAME = re.compile(r"count(?!r|y)|cnt|qty|quantity|freq|times|^n($|[_ .])", re.IGNORECASE)
 
 
@@ -74,10 +70,8 @@ class LongTable:
         rows = rows.astype(np.int32)
         edges = np.searchsorted(columns, np.arange(len(vocabulary) + 1)).tolist()
         return {
-            name: pd.arrays.SparseArray(
-                counts[start:end],
-                sparse_index=IntIndex(len(ids), rows[start:end], check_integrity=False),
-                dtype=_COUNTS,
+            name: pd.arrays.SparseArray.from_indices(
+                counts[start:end], rows[start:end], len(ids), fill_value=0.0
             )
             for name, start, end in zip(
                 self.column_names(vocabulary), edges, edges[1:], strict=False

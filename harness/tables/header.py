@@ -56,7 +56,15 @@ def find_header(head: Sequence[Row], expect: Collection[str], origin: Origin) ->
         )
     header, below = head[index], head[index + 1 : index + 30]
     names = [tidy_cell(cell) for cell in header.cells]
-    if len(below) > 1 and not sure and _looks_like_data(names, below):
+    if not sure and origin.reading.columns:
+        raise origin.fault(
+            f"found {listed(names, 3)}, which may be data or the header that columns replaces",
+            "Put the names in the file",
+            "header_row = 0",
+            f"header_row = {header.number}",
+            row=header.number,
+        )
+    if below and not sure and _looks_like_data(names, below):
         raise origin.fault(
             f"found values ({listed(names, 3)}) where a header of column names was expected",
             "Add a header",

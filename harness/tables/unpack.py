@@ -28,6 +28,8 @@ def unpack(source: Path | bytes, origin: Origin, max_bytes: int) -> tuple[bytes,
     content = source if isinstance(source, bytes) else _read(source, origin, max_bytes)
     name = origin.name
     for _ in range(MAX_PACKING + 1):
+        if len(content) < 5 and not content.strip(b"\xef\xbb\xbf\xff\xfe\0\r\n"):
+            raise origin.fault("is empty", "Save or export the table again")
         if len(content) > max_bytes:
             raise too_large(origin, max_bytes)
         try:

@@ -14,7 +14,7 @@ from harness.errors import InputError
 from harness.tables import dates, numbers
 from harness.tables.cells import Cells, is_text
 from harness.tables.limits import HEAD_ROWS
-from harness.tables.origin import quoted
+from harness.tables.origin import listed, quoted
 from harness.tables.text import MISSING_VALUE, Text, flags, matches, spread, tidy, without
 
 TRUTHS = r"^(?i:true|false)$"
@@ -99,20 +99,19 @@ def as_dates(column: Column) -> NDArray[np.datetime64]:
 
 
 def _refuse_others(column: Column, unread: NDArray[np.bool_], wanted: str) -> None:
-    others = unread & flags(column.present.is_valid())
-    if others.any():
-        spelling = quoted(column.present[int(others.argmax())].as_py())
-        unlike = (
-            f"this column in {column.model.cells.origin.name}" if column.model else "the others"
-        )
-        more = f" (nor are {others.sum() - 1:,} more)" if others.sum() > 1 else ""
-        raise column.fault(
-            others,
-            f"is not {wanted}{more}, unlike {unlike}",
-            "Correct it",
-            f"missing = [{spelling}]",
-            f"text = [{quoted(column.name)}]",
-        )
+    present = flags(column.present.is_valid())
+    if not (others := unread & present).any():
+        return
+    count, model = int(others.sum()), column.model
+    more = f" (nor are {count - 1:,} more)" if count > 1 else ""
+    unlike = f"this column in {model.cells.origin.name}" if model else "the others"
+    problem, as_text = f"is not {wanted}{more}, unlike {unlike}", f"text = [{quoted(column.name)}]"
+    if model and count > 1 and count == present.sum():
+        example = listed(model.present.drop_null()[:1].to_pylist())
+        problem += f", which has {example}" if example else ""
+        raise column.fault(others, problem, "Format the column alike in both files", as_text)
+    spelling = quoted(column.present[int(others.argmax())].as_py())
+    raise column.fault(others, problem, "Correct it", f"missing = [{spelling}]", as_text)
 
 
 def _point_in_doubt(column: Column) -> bool:
