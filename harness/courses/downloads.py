@@ -19,7 +19,7 @@ from harness.courses.download_names import (
 from harness.courses.origins import Origin
 from harness.entries import archive, disk
 from harness.entries.limits import Allowance, Unusable
-from harness.entries.names import is_litter, readable
+from harness.entries.names import entry_suffix, is_litter, readable
 from harness.errors import InputError
 
 MAX_DOWNLOAD_FILES = 200_000
@@ -124,8 +124,12 @@ def _sort_out(source: _Folder | _Zip, path: Path, prefix: str) -> Download:
             "Copy it into submissions/ under the team's name."
         )
     canvas: Claims = canvas_claims(files)
+    # One team called group_1_2_final does not make a folder of entries a Canvas download.
+    others = [
+        item for item in (*folders, *filter(entry_suffix, files)) if not canvas_claims([item])
+    ]
     claims = moodle_claims(items) or (
-        canvas if len(canvas) > len(folders) else folder_claims(files, folders, prefix)
+        canvas if len(canvas) > len(others) else folder_claims(files, folders, prefix)
     )
     if not claims:
         raise InputError(f"{path} holds nothing to import.\n{_EXPECTED}")

@@ -12,7 +12,7 @@ import numpy as np
 from harness import metrics
 from harness.competition.grade_rules import GradeRules
 from harness.courses.stored import Stored
-from harness.courses.wheel import DISTRIBUTION, own_wheel, zipped
+from harness.courses.wheel import own_wheel, zipped
 from harness.errors import InputError, did_you_mean
 from harness.metrics import SCORE_WORDS, ScoreName
 from harness.records import Run, Status
@@ -27,6 +27,8 @@ KIT = "competition"
 # Scores to the last digit would let a team read single labels off its resubmissions.
 DECIMALS = 4
 
+# Only these are pinned: a whole environment from one machine often cannot be installed on another.
+_BEARING_ON_SCORES = ("joblib", "numpy", "optuna", "pandas", "pyarrow", "scikit-learn", "scipy")
 _OFTEN_IMPORTED = (
     *("catboost", "imbalanced-learn", "lightgbm", "matplotlib", "seaborn", "statsmodels"),
     *("xgboost", "xgboost-cpu"),
@@ -67,7 +69,7 @@ def autograder_zip(kit: Mapping[str, bytes], key: AnswerKey, packages: Sequence[
     pins = [
         f"{name}=={version.partition('+')[0]}"
         for name, version in package_versions().items()
-        if name != DISTRIBUTION
+        if name in (*_BEARING_ON_SCORES, *packages)
     ]
     lists = {
         "python-version": [f"{sys.version_info.major}.{sys.version_info.minor}"],

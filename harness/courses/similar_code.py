@@ -1,6 +1,7 @@
 """Pairs of entries that share most of their own code: runs of tokens that few other teams have."""
 
 import keyword
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,7 +18,10 @@ RUN = 10
 """How many tokens in a row make a match."""
 
 LEAST_SHARE = 0.7
-LEAST_UNUSUAL_WORDS = 7
+LEAST_RARITY = 5
+
+# The significant digits of numbers that people choose without a search.
+_ROUND = {"12", "15", "16", "25", "31", "32", "42", "64", "75", "95", "99", "123", "128", "256"}
 
 # What the first chapter of any tutorial has. Sharing only these is fitting the obvious model.
 _USUAL = frozenset(
@@ -62,10 +66,6 @@ class CodeComparison:
         self._own = {
             team: ~_covered(np.array([run in common for run in found]), len(self._tokens[team]))
             for team, found in runs.items()
-        }
-        self._unusual = {
-            team: np.array([self._word(token) for token in tokens], np.int64)
-            for team, tokens in self._tokens.items()
         }
         self.distinctive = [
             team
@@ -115,14 +115,17 @@ class CodeComparison:
         starts = np.array([run in theirs for run in self._runs[team].tolist()])
         return _covered(starts, len(self._own[team])) & self._own[team]
 
-    def _word(self, token: Token) -> int:
-        """A number for each function, attribute or operator beyond the usual; otherwise 0."""
-        text = token.text
-        telling = text.replace(".", "_").isidentifier() or text in ("+", "-", "*", "/", "<", ">")
-        return hash(text) if telling and text != "." and text not in self._usual else 0
-
     def _is_telling(self, team: str, part: NDArray[np.bool_]) -> bool:
-        return len(set(self._unusual[team][part].tolist()) - {0}) >= LEAST_UNUSUAL_WORDS
+        texts = {self._tokens[team][at].text for at in np.flatnonzero(part).tolist()}
+        return sum(map(_rarity, texts - self._usual)) >= LEAST_RARITY
+
+
+def _rarity(text: str) -> int:
+    """Two teams may call one function by chance; they seldom both pick 0.037."""
+    if re.fullmatch(r"[\d.]*\d[\d.]*", text):
+        digits = text.replace(".", "").strip("0")
+        return 2 if len(digits) > 1 and digits not in _ROUND else 0
+    return int(text != "." and text.replace(".", "_").isidentifier()) + (text in ("*", "/", "+"))
 
 
 def many(teams: int) -> float:

@@ -68,14 +68,17 @@ def _sample(run: Run) -> NDArray[np.float64]:
 
 
 def _are_logistic(values: NDArray[np.float64], X: pd.DataFrame) -> NDArray[np.bool_]:
+    # With nearly as many columns as rows, any predictions at all would fit.
+    most_columns, none = len(X) / 2, np.zeros(len(values), np.bool_)
+    if X.shape[1] > most_columns:
+        return none
     dates = X.select_dtypes(["datetime", "datetimetz"])
     days = {f"{name} day": dates[name].dt.normalize() for name in dates}
     weekdays = {f"{name} weekday": dates[name].dt.day_name() for name in dates}
     widened = X.assign(**days, **weekdays)
     matrix = Preprocessor(sparse=False).fit(widened).to_matrix(widened)
-    # With nearly as many columns as rows, any predictions at all would fit.
-    if matrix.shape[1] > len(X) / 2:
-        return np.zeros(len(values), np.bool_)
+    if matrix.shape[1] > most_columns:
+        return none
     design = np.column_stack([np.ones(len(X)), matrix])
     clipped = np.clip(values, 1e-12, 1 - 1e-12).T
     log_odds = np.log(clipped / (1 - clipped))

@@ -15,7 +15,7 @@ def fit() -> None:
     competition = read_competition(kit)
     trials = competition.rules.tuning.trials
     with open_class(competition, isolation, jobs=1, trials=trials) as (runner, data):
-        run = run_entry(competition, data, entry, runner, use_cache=False)
+        run = run_entry(competition, data, entry, runner, keep=False)
     reply = {name: getattr(run, name) for name in ("status", "message", "traceback", "log")}
     predicted = run.predictions["test"].tolist() if run.predictions else []
     print(json.dumps(reply | {"probabilities": dict(zip(data.test_ids, predicted, strict=False))}))

@@ -86,11 +86,23 @@ def _changers(statements: list[Statement]) -> dict[str, list[int]]:
     """For each name, the statements that change it, themselves or through a function they call."""
     changers = defaultdict(list)
     effects: dict[str, set[str]] = {}
+    definitions: dict[str, Statement] = {}
+    # Names of one object share one set.
+    twins: dict[str, set[str]] = {}
     for at, statement in enumerate(statements):
-        indirect = (effects.get(name, ()) for name in statement.calls)
-        for name in statement.changes.union(*indirect):
+        in_place = statement.changes - statement.replaces
+        for function, passed in statement.calls.items():
+            in_place |= effects.get(function, set())
+            if function in definitions and definitions[function].changes_arguments:
+                in_place |= passed
+        for name in statement.changes.union(*(twins.get(name, {name}) for name in in_place)):
             changers[name].append(at)
         for name in statement.replaces:
+            definitions[name] = statement
             inherited = (effects.get(used, ()) for used in statement.reads_when_called)
             effects[name] = statement.changes_when_called.union(*inherited)
+            twins.pop(name, set()).discard(name)
+            if statement.same_as:
+                twins[name] = twins.setdefault(statement.same_as, {statement.same_as})
+                twins[name].add(name)
     return dict(changers)

@@ -40,7 +40,11 @@ class Statement:
     changes_when_called: set[str] = field(default_factory=set)
     replaces: set[str] = field(default_factory=set)
     """The changed names whose earlier values surely no longer matter."""
-    calls: set[str] = field(default_factory=set)
+    calls: dict[str, set[str]] = field(default_factory=dict)
+    """The names passed to each function that it calls."""
+    changes_arguments: bool = False
+    same_as: str = ""
+    """For `a = b`, the name b: changing a in place changes it too."""
     always: bool = False
     imports_everything: bool = False
 
@@ -98,10 +102,17 @@ def _statement(node: ast.stmt, filename: str) -> Statement:
         statement.replaces = set(statement.changes)
     if isinstance(node, ast.FunctionDef | ast.ClassDef):
         statement.changes_when_called |= _changed_in_place(node) & statement.reads_when_called
+        parameters = {inner.arg for inner in ast.walk(node) if isinstance(inner, ast.arg)}
+        statement.changes_arguments = bool(_changed_in_place(node) & parameters - {"self"})
     else:
         statement.changes |= _changed_in_place(node) & statement.reads
-        calls = (inner.func for inner in ast.walk(node) if isinstance(inner, ast.Call))
-        statement.calls = {call.id for call in calls if isinstance(call, ast.Name)}
+        for call in ast.walk(node):
+            if isinstance(call, ast.Call) and isinstance(call.func, ast.Name):
+                passed = (*call.args, *(keyword.value for keyword in call.keywords))
+                names = (value.id for value in passed if isinstance(value, ast.Name))
+                statement.calls.setdefault(call.func.id, set()).update(names)
+    if isinstance(node, ast.Assign) and isinstance(node.value, ast.Name):
+        statement.same_as = node.value.id
     if isinstance(node, ast.Delete):
         # Tidying up with `del` must not take away what build needs.
         statement.changes = _changed_in_place(node)

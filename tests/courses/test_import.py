@@ -136,3 +136,13 @@ def test_what_is_no_download_is_refused(project, name, words):
     project.write("one/model.py", MODEL)
     with pytest.raises(InputError, match=words):
         bring(project, project.folder / name)
+
+
+def test_a_folder_of_files_is_imported_by_name_and_keeps_a_late_mark_set_by_hand(project):
+    for name in ("red.py", "blue.py", "group_1_2_final.py"):
+        project.write(f"mail/{name}", MODEL)
+    assert sorted(bring(project, project.folder / "mail")) == ["blue", "group_1_2_final", "red"]
+    record = project.folder / "imported.json"
+    record.write_text(record.read_text().replace("false", "true", 1))
+    assert bring(project, project.folder / "mail")["blue"].origin.late
+    assert origins(project)["blue"]["late"]

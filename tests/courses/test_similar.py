@@ -132,3 +132,12 @@ def test_code_that_was_handed_out_or_that_most_of_the_class_has_is_ignored():
 
 def test_an_empty_class_has_no_pairs(project):
     assert "0 entries: 0 pairs" in project.harness("similar", "--code-only").stdout
+
+
+def test_a_textbook_pipeline_is_a_copy_only_when_its_odd_numbers_are_shared():
+    def twice(settings):
+        source = TEXTBOOK.replace("LogisticRegression(max_iter=1000)", f"XGBClassifier({settings})")
+        return code_pairs({"a.py": source, "b.py": source.replace("numeric", "numbers")})
+
+    assert twice("n_estimators=200, learning_rate=0.05, random_state=42") == []
+    assert twice("n_estimators=137, learning_rate=0.037, random_state=42") == [("a", "b")]
