@@ -29,6 +29,7 @@ from harness.server.intake import Intake
 from harness.server.journal import note
 from harness.server.judge import Judge
 from harness.server.live import Live
+from harness.server.mirror import mirror
 from harness.server.pending import unscored_notice
 from harness.server.public_scores import PublicScores
 from harness.server.publisher import Publisher
@@ -40,6 +41,9 @@ from harness.store.cache import digest_of
 LOOPBACK = ("127.0.0.1", "::1")
 # A request needs the interpreter several times over, and by default waits 5 ms for it each time.
 SWITCH_SECONDS = 0.0002
+
+Task = Callable[[threading.Event], None]
+"""Runs in a thread of its own until the event is set."""
 
 
 class _Server(uvicorn.Server):
@@ -73,13 +77,14 @@ def host_competition(competition: Competition, fitter: Fitter, host: str, port: 
         _listen(host, port) as listener,
     ):
         live = _prepare(competition, data, answers, database, fitter)
-        tasks = [live.judge.work] * fitter.runner.slots
+        tasks: list[Task] = [live.judge.work] * fitter.runner.slots
         tasks += [live.judge.retry_held, live.publisher.follow, partial(_watch_files, competition)]
         sys.setswitchinterval(SWITCH_SECONDS)
         with _running(tasks, live, stopping):
             _announce(live, listener)
             _Server(live, stopping).run([listener])
-        live.publisher.refresh()
+        for notice in mirror(competition, database, [team.id for team in all_teams(database)]):
+            note(notice)
     note(f"Stopped. {unscored_notice(competition.folder)}".strip())
 
 
@@ -171,9 +176,7 @@ def _zipped(files: dict[str, bytes]) -> bytes:
 
 
 @contextmanager
-def _running(
-    tasks: list[Callable[[threading.Event], None]], live: Live, stopping: threading.Event
-) -> Iterator[None]:
+def _running(tasks: list[Task], live: Live, stopping: threading.Event) -> Iterator[None]:
     threads = [threading.Thread(target=task, args=[stopping], daemon=True) for task in tasks]
     for thread in threads:
         thread.start()

@@ -4,6 +4,7 @@ import hashlib
 import os
 import secrets
 import shutil
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -44,9 +45,11 @@ class Intake:
     def __init__(self, database: Database, rules: LiveRules) -> None:
         self._database, self._rules = database, rules
         self._malformed = FailureLimit("malformed uploads", count=20, seconds=300)
+        # An entry is unpacked in memory, and a rush of large ones must not exhaust that.
+        self._unpacking = threading.Semaphore(2)
 
     def accept(self, team: Team, parcel: Parcel) -> Upload:
-        digest = hashlib.file_digest(parcel.content, "sha256").hexdigest()  # type: ignore[arg-type]
+        digest = hashlib.file_digest(parcel.content, "sha256").hexdigest()  # type: ignore[call-overload]
         size = parcel.content.seek(0, os.SEEK_END)
         nonce = parcel.nonce or secrets.token_hex()
         receipt = hashlib.sha256(f"{digest}{nonce!a}".encode()).hexdigest()
@@ -67,7 +70,9 @@ class Intake:
         upload = None
         try:
             _write_durably(path, parcel.content)
-            if fault := read_entry(path).fault:
+            with self._unpacking:
+                fault = read_entry(path).fault
+            if fault:
                 raise self._unusable(team, filename + fault.removeprefix(path.name))
             upload = self._record(team, parcel, filename, path, digest, receipt)
             return upload

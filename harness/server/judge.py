@@ -39,15 +39,13 @@ class Judge:
         while not stopping.is_set():
             self.wake.clear()
             try:
-                upload = queue.claim(self.database)
+                if upload := queue.claim(self.database):
+                    self._attempt(upload, stopping)
+                else:
+                    self.wake.wait(POLL_SECONDS)
             except Exception as error:
-                note_fault("The queue cannot be read", error)
+                note_fault("The queue cannot be worked", error)
                 stopping.wait(RETRY_SECONDS)
-                continue
-            if upload:
-                self._attempt(upload, stopping)
-            else:
-                self.wake.wait(POLL_SECONDS)
 
     def retry_held(self, stopping: threading.Event) -> None:
         while not stopping.wait(HELD_SECONDS):

@@ -4,7 +4,6 @@ import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,10 +11,9 @@ from filelock import FileLock
 from harness.competition.rules import Competition
 from harness.entries.find import list_submissions
 from harness.entries.names import team_key
-from harness.errors import MachineError
 from harness.server.choice import counting_upload
 from harness.server.database import FOLDER, Database
-from harness.server.teams import team_by_id
+from harness.server.teams import Team, team_by_id
 from harness.server.uploads import Upload, uploads_of
 from harness.store.files import write_atomically
 
@@ -23,40 +21,45 @@ SET_ASIDE = "set-aside"
 
 
 def mirror(competition: Competition, database: Database, team_ids: Iterable[int]) -> list[str]:
-    """Returns a notice for each file that was in the way, and was moved."""
+    """Returns a notice for each file that was moved aside, and each team that was left behind."""
     notices = []
-    with _reporting_faults(), FileLock(database.folder / "mirror.lock", mode=0o600):
-        competition.submissions.mkdir(exist_ok=True)
+    with FileLock(database.folder / "mirror.lock", mode=0o600):
         present, _ = list_submissions(competition.submissions)
         for team_id in team_ids:
             # Read under the lock, so that the last to mirror has seen the last change.
             team = team_by_id(database, team_id)
-            uploads = uploads_of(database, team)
-            wanted = counting_upload(team, uploads, competition.rules)
             paths = present.get(team_key(team.name), [])
-            # A failed upload stands in only for a team that has nothing else.
-            if wanted and wanted.failed:
-                foreign = any(_held_upload(path, uploads) is None for path in paths)
-                wanted = None if foreign else wanted
-            if wanted or team.disqualified:
-                notices += _replace(competition, database, paths, uploads, wanted)
+            try:
+                for notice in _mirror_team(competition, database, team, paths):
+                    notices.append(notice)
+            except OSError as error:
+                notices.append(
+                    f'submissions/ is OUT OF DATE for team "{team.name}": {error}. Mend that, and '
+                    "start `harness serve` once more before `harness run --final`."
+                )
     return notices
 
 
-def _replace(
-    competition: Competition,
-    database: Database,
-    paths: Sequence[Path],
-    uploads: Sequence[Upload],
-    wanted: Upload | None,
-) -> list[str]:
+def _mirror_team(
+    competition: Competition, database: Database, team: Team, paths: Sequence[Path]
+) -> Iterator[str]:
+    uploads = uploads_of(database, team)
+    wanted = counting_upload(team, uploads, competition.rules)
+    if not wanted and not team.disqualified:
+        return
     held = {path: _held_upload(path, uploads) for path in paths}
-    notices = [_set_aside(database, path) for path, digest in held.items() if digest is None]
+    foreign = [path for path, digest in held.items() if digest is None]
+    # A failed upload stands in only for a team that has nothing else.
+    if wanted and wanted.failed and foreign:
+        return
+    for path in foreign:
+        yield _set_aside(database, path)
     target = None
     if wanted:
         source = database.folder / wanted.path
         target = competition.submissions / source.name
         if held.get(target) != wanted.digest:
+            competition.submissions.mkdir(exist_ok=True)
             # Drafted outside submissions/, where a kill would leave a stray.
             draft = database.folder / "mirror.draft"
             write_atomically(draft, source.read_bytes())
@@ -65,7 +68,6 @@ def _replace(
         # Where letter case is ignored, TEAM.r and TEAM.R are one file.
         if digest and not (target and path.samefile(target)):
             path.unlink()
-    return notices
 
 
 def _held_upload(path: Path, uploads: Sequence[Upload]) -> str | None:
@@ -85,14 +87,3 @@ def _set_aside(database: Database, path: Path) -> str:
         f"submissions/{path.name} was not uploaded by its team, and no longer counts. "
         f"It is kept in {FOLDER}/{SET_ASIDE}/{folder.name}/."
     )
-
-
-@contextmanager
-def _reporting_faults() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise MachineError(
-            f"submissions/ cannot be brought up to date: {error}.\n"
-            "Mend that before `harness run --final`, and start `harness serve` once more."
-        ) from error

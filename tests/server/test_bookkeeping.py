@@ -169,6 +169,16 @@ def test_the_instructors_own_file_is_set_aside_and_never_lost(books, project):
     assert [path.name for path in books.competition.submissions.iterdir()] == ["someone else.py"]
 
 
+def test_one_teams_lost_file_is_reported_and_holds_up_no_other_team(books, database):
+    lost, kept = (books.finish(books.upload(name), predictions(1)) for name in "ab")
+    (database.folder / lost.path).unlink()
+
+    (notice,) = mirror(books.competition, database, [lost.team, kept.team])
+
+    assert 'OUT OF DATE for team "a"' in notice
+    assert [path.name for path in books.competition.submissions.iterdir()] == ["b.py"]
+
+
 def test_a_failure_does_not_displace_an_entry_that_waits_to_be_rescored(books, database, project):
     failure = books.finish(books.upload(content=b"fails"))
     books.finish(books.upload(content=b"works"), predictions(1))

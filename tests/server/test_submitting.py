@@ -141,6 +141,14 @@ def test_an_unusable_upload_is_refused_at_no_cost(server, request, name, content
     assert not list((server.project.folder / "server/uploads").glob(f"*/{team.name}.*"))
 
 
+def test_malformed_uploads_without_end_are_slowed_down(server):
+    team = server.team("noisy")
+
+    statuses = [team.send(b"not a zip", "work.zip").status_code for _ in range(21)]
+
+    assert statuses == [422] * 20 + [429]
+
+
 def test_a_huge_upload_is_refused_before_its_body_is_sent(server):
     team = server.team("huge")
     with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
