@@ -28,14 +28,6 @@ def may_have_space(entry: Entry) -> bool:
     )
 
 
-def search_settings(competition: Competition, entry: Entry, trials: int) -> object:
-    """What a search adds to the facts on which an entry's cached result rests."""
-    rules = competition.rules
-    if not may_have_space(entry):
-        return None
-    return [trials, rules.tuning.model_dump(), rules.scoring.model_dump()]
-
-
 def search_params(
     competition: Competition,
     split: Split,

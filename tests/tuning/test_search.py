@@ -219,6 +219,11 @@ def test_without_defaults_to_fall_back_on_the_entry_fails_with_the_trials_reason
     assert run.status is Status.FAILED and "ZeroDivisionError" in run.message
 
 
+def test_a_system_without_forks_finds_the_same_trials(bench):
+    elsewhere = "from harness.worker.tuning import fitter\nfitter.Forks = fitter.NoForks\n"
+    assert bench.search(elsewhere + TUNABLE, 6, cores=2)[1] == bench.search(TUNABLE, 6)[1]
+
+
 def test_too_many_folds_are_no_teams_fault(bench):
     with pytest.raises(InputError, match="300 folds need"):
         bench.run(TUNABLE, 3, tuning={"folds": 300})

@@ -1,6 +1,7 @@
 """Fits one trial on one fold, in a fork, and scores it on the rows held out."""
 
 import contextlib
+import copy
 import importlib
 import io
 import sys
@@ -14,7 +15,7 @@ import pandas as pd
 from harness.competition.folds import Fold, Rows
 from harness.metrics import ScoreName, loss, row_losses
 from harness.worker.assignment import Assignment
-from harness.worker.fit import positive_probabilities
+from harness.worker.fit import build_model, positive_probabilities
 from harness.worker.tuning.arguments import replay
 from harness.worker.tuning.fingerprint import Fingerprint, TeamCode, random_state, set_random_state
 from harness.worker.tuning.forks import Forks, Lost, NoForks
@@ -95,8 +96,9 @@ class Fitter:
         known, usage = set(sys.modules), Usage()
         before = Fingerprint(self._team.state(), self._team).digest
         # Only the search itself may write to the harness; forks would garble each other's lines.
-        job = replace(self._assignment.job, memory_mb=self._goal.fit_memory_mb)
-        silent = replace(self._assignment, job=job, channel=io.BytesIO())
+        silent = copy.copy(self._assignment)
+        silent.job = replace(silent.job, memory_mb=self._goal.fit_memory_mb)
+        silent.channel = io.BytesIO()
         result: FoldScore | str
         try:
             result = self._score(silent, *task, usage)
@@ -125,8 +127,7 @@ class Fitter:
         )
         set_random_state(self._random_state)
         arguments = replay(self._module.search_space, drawn) if drawn else {}
-        assignment.stage("build")
-        model = self._module.build(**arguments)
+        model = build_model(assignment, arguments)
         assignment.stage("fit")
         model, X = fit_on_fold(model, rows, self._shelf, self._team, usage)
         assignment.stage("predict")

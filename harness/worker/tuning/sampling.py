@@ -38,7 +38,6 @@ class Sampler:
             n_startup_trials=_RANDOM_TRIALS - AHEAD + 1,
             multivariate=True,
             constant_liar=False,
-            warn_independent_sampling=False,
         )
         asked = self._study.ask()
         arguments, message = {}, ""

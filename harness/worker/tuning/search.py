@@ -63,7 +63,9 @@ class Search:
         # A study does not hold the per-row losses that the race needs, so the best is refitted.
         leader = best_of(earlier) if earlier else Trial(DEFAULTS)
         if leader and self._waiting:
-            self._waiting.appendleft(_Contender(leader, list(range(self._fitter.fold_count))))
+            # Backwards, or it and the first trial would prepare the same folds side by side.
+            folds = list(reversed(range(self._fitter.fold_count)))
+            self._waiting.appendleft(_Contender(leader, folds))
 
     def _go_on_from(self, ended: Trial) -> None:
         if ended.number != DEFAULTS:
