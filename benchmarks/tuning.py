@@ -1,8 +1,9 @@
 """`harness tune` against what a student writes: a seeded Optuna study around cross_val_score.
 
 Both are whole commands, start-up included, with the same entry, trials, seed and number of folds.
-The peer first tries each way of using the cores, and then runs in its quickest. Each side's winner
-is refitted here, off the clock, and scored on rows that neither has seen.
+On each family's first table the peer tries each way of using the cores (the model's own threads,
+folds, or trials), and then runs in its quickest. Each side's winner is refitted here, off the
+clock, and scored on rows that neither has seen.
 """
 
 import argparse
@@ -50,11 +51,14 @@ def search_space(trial):
 
 PEER = """
 import json, os, sys
+trials, seed, way = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
+if way == "trials":
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
 import optuna, pandas as pd
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from submissions.entry import build, search_space
 
-trials, seed, way = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
 X = pd.read_csv("data/train.csv")
 y = X.pop("y")
 folds = StratifiedKFold(5, shuffle=True, random_state=seed)
@@ -66,9 +70,6 @@ def objective(trial):
     jobs = -1 if way == "folds" else None
     return -cross_val_score(model, X, y, cv=folds, scoring="neg_log_loss", n_jobs=jobs).mean()
 
-if way == "trials":
-    import threadpoolctl
-    threadpoolctl.threadpool_limits(1)
 study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
 study.optimize(objective, n_trials=trials, n_jobs=-1 if way == "trials" else 1)
 seconds = [trial.datetime_complete.timestamp() for trial in study.trials]
