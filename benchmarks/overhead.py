@@ -1,10 +1,9 @@
-"""What harness itself costs: per entry, for its pages, and to start."""
+"""What harness itself costs: per entry and to start."""
 
 import os
 import statistics
-import sys
 
-from benchmarks.class_of_forty import entries, forget, make_competition
+from benchmarks.class_of_forty import forget, make_competition
 from benchmarks.measure import HARNESS, WORK, import_seconds, print_table, time_command
 
 IDLE_ENTRY = """
@@ -19,17 +18,6 @@ class Model:
 
 def build():
     return Model()
-"""
-
-PAGES = """
-import sys, time, harness
-from pathlib import Path
-from harness.store.publish import publish
-board = harness.run(sys.argv[1])
-start = time.perf_counter()
-from harness.reports.pages.leaderboard import leaderboard_pages
-publish(Path(sys.argv[1], "pages"), leaderboard_pages(board))
-Path(sys.argv[1], "seconds").write_text(str(time.perf_counter() - start))
 """
 
 
@@ -58,18 +46,8 @@ def main() -> None:
         rows.append([jobs, each * 1000, f"1/{reference / each:.0f}", few.peak_mb, many.peak_mb])
     print_table(rows, ["jobs", "ms per entry", "of the import", "MB at 40", "MB at 400"])
 
-    forty = make_competition(WORK / "pages", 4000, entries())
-    whole = cold_run(forty).seconds
-    time_command([sys.executable, "-c", PAGES, forty])
-    pages = float((forty / "seconds").read_text())
     helping = statistics.median(time_command([HARNESS, "--help"]).seconds for _ in range(9))
-    print_table(
-        [
-            ["pages, with their imports", pages, "the run without them", pages / (whole - pages)],
-            ["harness --help", helping, "importing scikit-learn", helping / reference],
-        ],
-        ["", "seconds", "beside", "share"],
-    )
+    print(f"harness --help: {helping:.3f} s, 1/{reference / helping:.1f} of the import")
     print(f"Importing scikit-learn: {reference:.2f} s")
 
 

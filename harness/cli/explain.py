@@ -5,27 +5,18 @@ from typing import Annotated
 
 import typer
 
-EntryArgument = Annotated[str, typer.Argument(metavar="ENTRY", help="A path, or a team's name.")]
-ParamsOption = Annotated[
-    str | None,
-    typer.Option(
-        metavar="TEXT",
-        help="""Keywords for build: '{"C": 0.1}' or 'build(C=0.1)'. Default: as in run.""",
-    ),
-]
+from harness.cli.options import EntryName, Params, TrustEntries
 
 
 def explain(
     context: typer.Context,
-    entry: EntryArgument,
+    entry: EntryName,
     as_json: Annotated[bool, typer.Option("--json", help="Print the numbers as JSON.")] = False,
     test: Annotated[
         bool, typer.Option("--test", help="Also score the public test rows. Needs their labels.")
     ] = False,
-    params: ParamsOption = None,
-    trust_entries: Annotated[
-        bool, typer.Option("--trust-entries", help="Run the entry without confining it.")
-    ] = False,
+    params: Params = None,
+    trust_entries: TrustEntries = False,
 ) -> None:
     """Show how an entry does on training and held-out rows, and what its model learned."""
     from harness.cli.progress import progress_bar

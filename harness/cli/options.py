@@ -1,11 +1,8 @@
 """Options that several commands share."""
 
-import json
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-
-from harness.errors import InputError
 
 MOST_JOBS = 512
 
@@ -15,7 +12,12 @@ EntryName = Annotated[
 Jobs = Annotated[
     int | None,
     typer.Option(
-        "--jobs", "-j", min=1, max=MOST_JOBS, help="How many fits at once. [default: all cores]"
+        "--jobs",
+        "-j",
+        metavar="N",
+        min=1,
+        max=MOST_JOBS,
+        help="How many fits at once. [default: all cores]",
     ),
 ]
 TrustEntries = Annotated[
@@ -25,15 +27,6 @@ TrustEntries = Annotated[
     ),
 ]
 Params = Annotated[
-    str, typer.Option(metavar="JSON", help="Keywords for build, such as '{\"C\": 0.1}'.")
+    str | None,
+    typer.Option(metavar="TEXT", help="""Keywords for build, as '{"C": 0.1}' or 'build(C=0.1)'."""),
 ]
-
-
-def parse_params(typed: str) -> dict[str, Any]:
-    try:
-        params = json.loads(typed)
-    except (ValueError, RecursionError):
-        params = None
-    if not isinstance(params, dict):
-        raise InputError(f"--params is {typed[:80]}, but must be JSON such as '{{\"C\": 0.1}}'.")
-    return params

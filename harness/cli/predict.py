@@ -5,18 +5,18 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.explain import EntryArgument, ParamsOption
+from harness.cli.options import EntryName, Params
 
 
 def predict(
     context: typer.Context,
-    entry: EntryArgument,
+    entry: EntryName,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv file to write.")],
     table: Annotated[
         Path | None,
         typer.Argument(metavar="[TABLE]", help="The new rows. Default: the unlabelled rows."),
     ] = None,
-    params: ParamsOption = None,
+    params: Params = None,
 ) -> None:
     """Fit an entry on the training rows, and write the probability and class of new rows."""
     from harness.pipeline.predict import predict_rows

@@ -14,7 +14,8 @@ def run(
     context: typer.Context,
     jobs: Jobs = None,
     trials: Annotated[
-        int | None, typer.Option(min=0, help="Tuning trials for each entry with a search_space.")
+        int | None,
+        typer.Option(metavar="N", min=0, help="Tuning trials for each entry with a search_space."),
     ] = None,
     final: Annotated[
         bool, typer.Option("--final", help="Rank on the private rows, into leaderboard-final/.")

@@ -1,4 +1,4 @@
-"""Which keywords `explain` and `predict` give to an entry's build."""
+"""Which keywords `check`, `explain` and `predict` give to an entry's build."""
 
 import ast
 import json

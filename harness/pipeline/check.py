@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from harness.competition.config import read_competition
 from harness.competition.rules import Competition
 from harness.entries.find import resolve_entry
+from harness.pipeline.build_settings import parse_params
 from harness.pipeline.class_runs import ShowProgress, open_class
 from harness.pipeline.fitting import fit_job, require_ok, run_entry
 from harness.records import Entry, Form, Job, Predictions, Run, Split, Status
@@ -21,15 +22,16 @@ if TYPE_CHECKING:
 
 
 def check_entry(
-    folder: Path, typed: str, params: Mapping[str, Any], jobs: int | None, show: ShowProgress
+    folder: Path, typed: str, params: str | None, jobs: int | None, show: ShowProgress
 ) -> Rehearsal:
     competition = read_competition(folder)
     entry = resolve_entry(competition.folder, typed)
+    keywords = parse_params(params, entry) or {}
     with open_class(competition, "preferred", jobs=jobs, trials=0) as (runner, data):
         if entry.fault or entry.form is Form.PREDICTIONS:
             run = require_ok(run_entry(competition, data, entry, runner))
             return Rehearsal(entry.team, len(run.predictions["test"]))
-        return _rehearse(competition, data.split, entry, params, runner, show)
+        return _rehearse(competition, data.split, entry, keywords, runner, show)
 
 
 def _rehearse(
