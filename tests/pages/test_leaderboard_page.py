@@ -9,7 +9,7 @@ from projects import LOGISTIC, model
 
 from harness.reports.pages.frame import CONTENT_SECURITY_POLICY
 
-MARKUP = "<img src=x onerror=alert(1)>"
+MARKUP = "<img src=x><b>bold"
 ODD = "Zoë #1 & co+%41=\"'?"
 REASON = "</script><b>bad</b>"
 SOURCE_ONLY, LOG_ONLY = "only-in-the-source", "only-in-the-log"

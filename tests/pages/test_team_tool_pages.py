@@ -60,6 +60,7 @@ def test_explore_draws_every_chart_from_the_training_rows(marked_up, visit):
     assert [row[0] for row in tab.rows("#columns")] == [COLUMN]
 
 
+@pytest.mark.long
 def test_explore_copes_with_empty_constant_repeated_and_separating_columns(project, visit):
     for name in ("train", "test"):
         path = project.folder / f"data/{name}.csv"

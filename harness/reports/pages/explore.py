@@ -6,7 +6,6 @@ from heapq import nlargest
 from harness.analysis.exploration import (
     ColumnDetail,
     ColumnSummary,
-    Correlations,
     Exploration,
     Kind,
     value_text,
@@ -16,8 +15,6 @@ from harness.reports.pages.numbers import compact, significant
 
 MOST_BARS = 20
 """Classes or columns in one bar chart. The table lists every column."""
-MOST_CORRELATED = 25
-"""Columns in the heatmap, beside the target. With more, its values cannot be read."""
 OPEN_DETAILS = 6
 """Columns whose charts are drawn at once. The others are drawn when they are opened."""
 
@@ -40,7 +37,7 @@ def explore_pages(found: Exploration) -> dict[str, bytes]:
             "classes": compact(found.classes[:MOST_BARS]),
             "strongest": _bars((column.name, column.strength) for column in columns),
             "missing": _bars((one.name, one.missing_share) for one in columns if one.missing),
-            "correlations": _heatmap(found.correlations),
+            "correlations": compact(found.correlations, 4),
             "details": [_detail(detail) for detail in found.details],
             "comparisons": [_comparison(one.name, found) for one in found.comparisons],
         },
@@ -51,15 +48,6 @@ def explore_pages(found: Exploration) -> dict[str, bytes]:
 def _bars(values: Iterable[tuple[str, float]]) -> object:
     largest = nlargest(MOST_BARS, values, key=lambda pair: pair[1])
     return compact([{"name": name, "value": value} for name, value in largest])
-
-
-def _heatmap(correlations: Correlations) -> dict[str, object]:
-    target = len(correlations.names) - 1
-    kept = [*range(min(target, MOST_CORRELATED)), target]
-    return {
-        "names": [correlations.names[at] for at in kept],
-        "values": compact([[correlations.values[row][at] for at in kept] for row in kept], 4),
-    }
 
 
 def _detail(detail: ColumnDetail) -> dict[str, object]:

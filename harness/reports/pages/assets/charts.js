@@ -37,7 +37,7 @@ const Charts = (() => {
     const axis = ({ title, ...rest }) => ({
       title: { text: title, standoff: 0.7 * size, font: { size } },
       automargin: true, gridcolor: colours.grid, linecolor: colours.grey, zeroline: false,
-      tickfont: { color: colours.muted }, exponentformat: "power", separatethousands: true,
+      tickfont: { color: colours.muted }, exponentformat: "power", minexponent: 7, separatethousands: true,
       ...(rest.type === "log" && { tickformat: "~g", minorloglabels: "complete", nticks: width < 34 * size ? 4 : 8 }),
       ...rest,
     });
@@ -73,7 +73,8 @@ const Charts = (() => {
     plot.classList.toggle("wide", scrolls);
     plot.style.height = `${layout.height + (scrolls ? 20 : 0)}px`;
     await Plotly.newPlot(plot, data, layout, CONFIG);
-    if (onClick) plot.on("plotly_click", ({ points }) => onClick(points[0]));
+    // A tap is a phone's only way to see a point's label, so there it must lead nowhere.
+    if (onClick && !TOUCH) plot.on("plotly_click", ({ points }) => onClick(points[0]));
     plot.on("plotly_doubleclick", () => schedule(figure));
     sayOutside(figure, outside);
   }

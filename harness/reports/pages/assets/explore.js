@@ -32,14 +32,14 @@
         type: "heatmap", z, zmin: -1, zmax: 1, xgap: 2, ygap: 2, hoverongaps: false,
         colorscale: [[0, look.blue], [0.5, look.middle], [1, look.red]],
         colorbar: { thickness: 12, outlinewidth: 0, len: 220, lenmode: "pixels", y: 1, yanchor: "top", dtick: 0.5 },
-        text: z.map((row) => row.map(written)), texttemplate: "%{text}", textfont: { size: columns.length > 14 ? 11 : 14 },
+        text: z.map((row) => row.map(written)), texttemplate: "%{text}", textfont: { size: columns.length > 14 ? 10 : 14 },
         customdata: rows.map((row) => columns.map((column) => `${Charts.text(row, 40)}<br>${Charts.text(column, 40)}`)),
         hovertemplate: "%{customdata}<br><b>%{z:.3f}</b><extra></extra>",
       }],
       x: { title: "Column", tickvals: places, ticktext: columns.map((name) => Charts.text(name, 20)), tickangle: -40, showgrid: false, showline: false },
       y: { ...Charts.rows("Column", rows, look), showgrid: false },
       rems: Math.max(17, 9 + (rows.length > 14 ? 1.6 : 2.1) * rows.length),
-      leastWidth: 260 + 36 * columns.length,
+      leastWidth: 240 + (columns.length > 14 ? 31 : 42) * columns.length,
     };
   });
 
