@@ -1,4 +1,4 @@
-"""Reading tables, beside a plain pandas.read_csv. All data are synthetic.
+"""Reading tables, beside a plain pandas.read_csv of the same files. All data are synthetic.
 
 Each figure is the median of fresh processes, ours and pandas' in turn, without their imports.
 """
@@ -33,6 +33,7 @@ print(json.dumps([time.perf_counter() - start, time.process_time() - cpu]))
 READ = _TIMED.format(before="", call="read_table(path, path.name)")
 READ_CSV = _TIMED.format(before="", call="pd.read_csv(path)")
 LOAD = _TIMED.format(before="rules = read_competition(path)", call="load_data(rules)")
+READ_ALL = _TIMED.format(before="", call="[read_table(file, 't') for file in path.glob('*.csv')]")
 READ_ALL_CSV = _TIMED.format(before="", call="[pd.read_csv(file) for file in path.glob('*.csv')]")
 
 LOGISTIC = """
@@ -130,7 +131,8 @@ def main(quick: bool) -> None:
     folder = long_competition(36_000, 3_000, 600_000)
     label = "load_data, long table of 36,000 ids, 3,000 codes, 600,000 rows"
     results.append(compare(label, folder, LOAD, READ_ALL_CSV, repeats))
-    print_table(results, ["job", "seconds", "read_csv, seconds", "ratio", "ratio of CPU time"])
+    results.append(compare("the same, beside read_table", folder, LOAD, READ_ALL, repeats))
+    print_table(results, ["job", "seconds", "peer, seconds", "ratio", "ratio of CPU time"])
 
     run = time_command([HARNESS, "run", "--no-cache"], folder)
     entry = json.loads((folder / "leaderboard/leaderboard.json").read_text())["entries"][0]

@@ -56,7 +56,8 @@ class Part:
         if self.counts is None or self.ids is None:
             return pd.DataFrame(columns, index=pd.RangeIndex(len(rows)))
         sparse = self.counts.table.columns(self.ids.take(rows), self.counts.vocabulary)
-        return pd.DataFrame(columns | sparse, index=pd.RangeIndex(len(rows)))
+        own = {name: values.copy() for name, values in columns.items()}
+        return pd.DataFrame(own | sparse, index=pd.RangeIndex(len(rows)), copy=False)
 
     def ids_of(self, rows: NDArray[np.int64]) -> Ids | None:
         return None if self.ids is None else self.ids.take(rows).to_numpy(zero_copy_only=False)
@@ -66,8 +67,9 @@ class Part:
             values.astype(np.float64) if values.dtype.kind == "i" else values
             for values in self.columns.values()
         ]
-        if self.counts and self.ids is not None:
-            columns += self.counts.table.triples(self.ids, self.counts.vocabulary)
+        if self.counts:
+            # They stand for the counts, which may be all the features there are.
+            columns.append(self.ids)
         return secret_key(columns, self.size, seed)
 
 
@@ -184,7 +186,7 @@ class Data:
 
     def split_for(self, X: pd.DataFrame) -> Split:
         """`split`, with floats for the whole numbers in which the new rows X have a gap."""
-        trained = self.split.X_train.dtypes
+        trained = self.split.X_train.dtypes.to_dict()
         wider = {name: dtype for name, dtype in X.dtypes.items() if dtype != trained[name]}
         frames: dict[str, Any] = {
             name: frame.astype(wider)

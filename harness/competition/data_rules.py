@@ -45,10 +45,11 @@ class DataRules(Section, Reading):
         return [name for name in names if name]
 
     def reading(self, name: str) -> Reading:
-        settings = self.model_dump(include=set(Reading.model_fields))
+        settings = {setting: getattr(self, setting) for setting in Reading.model_fields}
         if name not in (self.train, self.validation, self.test):
             # These describe the tables of features. Any other file has its own header.
             settings |= {"sheet": None, "header_row": None, "columns": ()}
         if name in self.file:
-            settings |= self.file[name].model_dump(exclude_unset=True)
-        return Reading(**settings)
+            own = self.file[name]
+            settings |= {setting: getattr(own, setting) for setting in own.model_fields_set}
+        return Reading.model_construct(**settings)

@@ -55,7 +55,7 @@ def opaque_ids(key: bytes, rows: int) -> NDArray[np.object_]:
 
 def _array_digest(values: Any) -> bytes:
     if isinstance(values, pd.arrays.SparseArray):
-        return digest(values.sp_index.indices, values.sp_values)  # type: ignore[attr-defined]
+        return digest(values.sp_index.indices, values.sp_values)
     if isinstance(values, pa.Array) or values.dtype.kind not in "biufM":
         text = values if isinstance(values, pa.Array) else from_pandas(pd.Series(values))
         lengths = pc.binary_length(text).fill_null(-1).to_numpy()

@@ -9,6 +9,7 @@ from harness.tables.cells import Cells
 from harness.tables.columns import Kind, convert, infer_kind, narrow, stated_kinds
 from harness.tables.names import match_columns
 from harness.tables.origin import listed, quoted
+from harness.tables.threads import for_each
 from harness.tables.values import Column
 
 Columns = dict[str, Any]
@@ -29,9 +30,8 @@ def type_features(
     """`tables` begins with the training table."""
     spellings = [_locate(cells, names, tables[0].origin.name) for cells in tables]
     stated = stated_kinds(tables[0])
-    features: dict[str, Feature] = {}
-    typed: list[Columns] = [{} for _ in tables]
-    for name in names:
+
+    def typed(name: str) -> tuple[Feature, list[Any]]:
         columns = [Column(cells, own[name]) for cells, own in zip(tables, spellings, strict=True)]
         model, kind = columns[0], stated.get(columns[0].name)
         for column in columns if kind is None else ():
@@ -46,10 +46,13 @@ def type_features(
             else _follow(feature, column.cells, column.name)
             for column in columns
         ]
-        features[name] = feature
-        for table, part in zip(typed, narrow(values), strict=True):
-            table[name] = part
-    return features, typed
+        return feature, narrow(values)
+
+    done = dict(zip(names, for_each(typed, names, sum(map(len, tables))), strict=True))
+    return (
+        {name: feature for name, (feature, _) in done.items()},
+        [{name: parts[at] for name, (_, parts) in done.items()} for at in range(len(tables))],
+    )
 
 
 def follow_features(features: Mapping[str, Feature], cells: Cells, train_name: str) -> Columns:

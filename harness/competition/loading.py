@@ -127,8 +127,8 @@ def _feature_names(tables: Sequence[Cells], rules: DataRules) -> list[str]:
             "has no column left for a model to learn from", "Add one", "drop", "long"
         )
     # Entries use the names that the rules do, so a table in another letter case gives way.
-    named = (rules.target, rules.id)
-    model = min(tables, key=lambda cells: sum(cells.find(n) not in (n, None) for n in named))
+    ruled = (rules.target, rules.id)
+    model = min(tables, key=lambda cells: sum(cells.find(n) not in (n, None) for n in ruled))
     spelled = match_columns(model.columns, names)
     return [spelled.get(name, name) for name in names]
 

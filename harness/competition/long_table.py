@@ -50,7 +50,7 @@ class LongTable:
     def column_names(self, vocabulary: Text) -> list[str]:
         return [f"{self.names[1]}_{code}" for code in vocabulary.to_pylist()]
 
-    def triples(self, ids: Text, vocabulary: Text) -> tuple[NDArray[Any], ...]:
+    def _triples(self, ids: Text, vocabulary: Text) -> tuple[NDArray[Any], ...]:
         """Column, row and count of each cell that is not 0, by column and then row."""
         rows = self._rows_of(ids)
         columns = _places(self.codes, vocabulary)[self.code_places]
@@ -66,11 +66,11 @@ class LongTable:
 
     def columns(self, ids: Text, vocabulary: Text) -> dict[str, Any]:
         """`ids` has no repeats."""
-        columns, rows, counts = self.triples(ids, vocabulary)
+        columns, rows, counts = self._triples(ids, vocabulary)
         rows = rows.astype(np.int32)
         edges = np.searchsorted(columns, np.arange(len(vocabulary) + 1)).tolist()
         return {
-            name: pd.arrays.SparseArray.from_indices(
+            name: pd.arrays.SparseArray.from_indices(  # type: ignore[attr-defined]
                 counts[start:end], rows[start:end], len(ids), fill_value=0.0
             )
             for name, start, end in zip(

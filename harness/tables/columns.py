@@ -15,6 +15,7 @@ from harness.tables.names import match_columns
 from harness.tables.numbers import UNIT, fits, undecorated
 from harness.tables.origin import quoted
 from harness.tables.text import MISSING, Text, flags, matches, spread, to_pandas, without
+from harness.tables.threads import for_each
 from harness.tables.values import TRUTHS, Column, as_dates, as_numbers
 
 _CODE = r"^(0\d\d+|\+?\d{16,})$"
@@ -84,12 +85,13 @@ def narrow(parts: Sequence[Any]) -> list[Any]:
 def typed_columns(cells: Cells, fixed: Mapping[str, Kind]) -> dict[str, Any]:
     """All columns of a table that stands alone."""
     stated = {**stated_kinds(cells), **fixed}
-    typed = {}
-    for name in cells.columns:
+
+    def typed(name: str) -> Any:
         column = Column(cells, name)
         kind = stated.get(name) or infer_kind(column)
-        typed[name] = narrow([convert(column, kind, stated=name in stated)])[0]
-    return typed
+        return narrow([convert(column, kind, stated=name in stated)])[0]
+
+    return dict(zip(cells.columns, for_each(typed, cells.columns, len(cells)), strict=True))
 
 
 def _as_integers(numbers: Any) -> Any:

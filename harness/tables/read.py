@@ -9,7 +9,7 @@ from harness.tables.cells import read_cells
 from harness.tables.columns import typed_columns
 from harness.tables.limits import MAX_BYTES
 from harness.tables.origin import Origin
-from harness.tables.reading import Reading
+from harness.tables.reading import UNSTATED, Reading
 from harness.tables.text import to_pandas
 
 
@@ -28,7 +28,7 @@ def read_table(
     With `as_text`, every cell is trimmed text, and an empty one is "". A row that holds any of
     the column names in `expect` is taken for the header.
     """
-    origin = Origin(name, reading or Reading(), adjustable=reading is not None)
+    origin = Origin(name, reading or UNSTATED, adjustable=reading is not None)
     cells = read_cells(
         source, origin, expect, verbatim=None if as_text else (), max_bytes=max_bytes
     )

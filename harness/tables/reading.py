@@ -16,7 +16,7 @@ class Reading(BaseModel):
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
-    header_row: int | None = Field(None, ge=0)
+    header_row: int | None = Field(default=None, ge=0)
     """Counted from 1; 0 says that there is none."""
     columns: tuple[str, ...] = ()
     """Names for the columns, in order, in place of the header's."""
@@ -56,3 +56,7 @@ class Reading(BaseModel):
         if not isinstance(values, list | tuple):
             return values
         return tuple(str(value) if type(value) in (int, float) else value for value in values)
+
+
+UNSTATED = Reading.model_construct()
+"""No setting at all. Made without validation, whose first use costs more than a small table."""

@@ -15,6 +15,7 @@ from harness.tables.grid import Grid
 from harness.tables.names import name_key
 from harness.tables.reading import Reading
 from harness.tables.text import MISSING_VALUE
+from harness.tables.threads import for_each
 
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 _TIME = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,6})?"
@@ -99,10 +100,12 @@ def _parse(body: Any, separator: str, types: list[Any], missing: Collection[str]
         )
     except pa.ArrowInvalid:
         return []
-    return [
-        column.combine_chunks() if pa.types.is_large_string(column.type) else column
-        for column in table.columns
-    ]
+    return for_each(_joined, table.columns, table.num_rows)
+
+
+def _joined(column: Any) -> Any:
+    """Numbers stay in pieces until they are copied to NumPy."""
+    return column.combine_chunks() if pa.types.is_large_string(column.type) else column
 
 
 def _count_lines(content: bytes, start: int) -> int:

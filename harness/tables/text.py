@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 
 from harness.tables.limits import HEAD_ROWS
 
+# Arrow's own allocator clears huge pages ahead of need, which doubles the cost of a single read.
+pa.set_memory_pool(pa.system_memory_pool())
+
 Text: TypeAlias = Any
 """An Arrow array of large_string, in which an empty cell is null."""
 

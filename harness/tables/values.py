@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from harness.tables.cells import Cells, is_text
 from harness.tables.limits import HEAD_ROWS
 from harness.tables.origin import listed, quoted
 from harness.tables.text import MISSING_VALUE, Text, flags, matches, spread, tidy, without
+from harness.tables.threads import once
 
 TRUTHS = r"^(?i:true|false)$"
 _IN_PERCENT = re.compile(r"%|pct|percent", re.IGNORECASE)
@@ -34,15 +34,15 @@ class Column:
     def raw(self) -> Any:
         return self.cells.columns[self.name]
 
-    @cached_property
+    @once
     def text(self) -> Text:
         return self.cells.text(self.name)
 
-    @cached_property
+    @once
     def present(self) -> Text:
         return without(self.text, (*MISSING_VALUE, *self.cells.origin.reading.missing))
 
-    @cached_property
+    @once
     def plain(self) -> NDArray[np.float64] | None:
         """The numbers, if no cell needs more than the usual spelling."""
         if pa.types.is_timestamp(self.raw.type):
@@ -53,14 +53,14 @@ class Column:
             return as_they_stand
         return None if self.has_words else numbers.plain_numbers(self.present)
 
-    @cached_property
+    @once
     def has_words(self) -> bool:
         """Whether cells from all over the column show that it has neither numbers nor dates."""
         missing = (*MISSING_VALUE, *self.cells.origin.reading.missing)
         some = without(tidy(spread(self.raw)), missing).drop_null()
         return len(some) > HEAD_ROWS and not matches(some, rf"\pN|{TRUTHS}").any()
 
-    @cached_property
+    @once
     def iso(self) -> NDArray[np.datetime64] | None:
         if pa.types.is_timestamp(self.raw.type):
             return np.require(self.raw.to_numpy(zero_copy_only=False), dates.DATE_TYPE, "W")
@@ -135,7 +135,7 @@ def _spelled_numbers(column: Column, drop_unit: bool) -> NDArray[np.float64]:
     values[matches(text, "(?i)^false$")] = 0
     values = np.append(values, np.nan)[places]
     _refuse_others(column, np.isnan(values), "a number")
-    return values
+    return np.asarray(values)
 
 
 def _without_unit(column: Column, text: Text) -> Text:

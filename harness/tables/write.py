@@ -7,7 +7,7 @@ from harness.errors import InputError
 from harness.tables.cells import Cells
 from harness.tables.columns import Kind, infer_kind
 from harness.tables.origin import Origin
-from harness.tables.reading import Reading
+from harness.tables.reading import UNSTATED
 from harness.tables.text import MISSING, from_pandas, without
 from harness.tables.values import Column
 
@@ -24,7 +24,7 @@ def text_columns(frame: pd.DataFrame) -> list[str]:
         for name, values in frame.items()
         if isinstance(values.dtype, pd.StringDtype)
     }
-    cells = Cells(Origin("", Reading()), columns, np.arange(len(frame)), ",")
+    cells = Cells(Origin("", UNSTATED), columns, np.arange(len(frame)), ",")
     return [name for name in columns if not _stays_text(Column(cells, name))]
 
 
