@@ -5,7 +5,7 @@ const Columns = (() => {
   const rowsOf = (group) => group.negatives + group.positives;
   const withMissing = ({ groups, missing }) => (missing ? [...groups, missing] : groups);
   const RATE = { title: "Positive rate", tickformat: ".2~%", rangemode: "tozero" };
-  const className = (name) => Charts.text(`${DATA.target} = ${name}`, 28);
+  const className = (name) => `${Charts.text(DATA.target, 18)} = ${Charts.text(name, 18)}`;
 
   /** Levels go down the side, where long names fit, and bins along the bottom. */
   function bars(detail, look, series, { axis, format, barmode }) {

@@ -30,7 +30,8 @@
     return {
       traces: [{
         type: "heatmap", z, zmin: -1, zmax: 1, xgap: 2, ygap: 2, hoverongaps: false,
-        colorscale: [[0, look.blue], [0.5, look.middle], [1, look.red]],
+        // Deep ends in both themes, so that the values on them can be read.
+        colorscale: [[0, "#0067a5"], [0.5, look.middle], [1, "#b84f00"]],
         colorbar: { thickness: 12, outlinewidth: 0, len: 220, lenmode: "pixels", y: 1, yanchor: "top", dtick: 0.5 },
         text: z.map((row) => row.map(written)), texttemplate: "%{text}", textfont: { size: columns.length > 14 ? 10 : 14 },
         customdata: rows.map((row) => columns.map((column) => `${Charts.text(row, 40)}<br>${Charts.text(column, 40)}`)),
