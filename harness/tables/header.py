@@ -40,10 +40,10 @@ def count_expected(cells: Sequence[str], expect: Collection[str]) -> int:
 
 def find_header(head: Sequence[Row], expect: Collection[str], origin: Origin) -> Header:
     """`head` has no blank rows. A row that holds expected names is the header."""
-    if not head:
-        raise origin.fault("is empty", "Save or export the table again")
-    refuse_width(max(len(row.cells) for row in head), origin)
     stated = origin.reading.header_row
+    if not head and not stated:
+        raise origin.fault("is empty", "Save or export the table again")
+    refuse_width(max((len(row.cells) for row in head), default=0), origin)
     if stated == 0:
         return Header([f"column {place + 1}" for place in range(len(head[0].cells))], 0)
     if stated is None:

@@ -90,6 +90,11 @@ def test_a_faulty_file_is_refused_with_the_cause(case):
     assert cause in message(content)
 
 
+def test_a_header_row_below_the_last_row_is_named():
+    with pytest.raises(InputError, match="no header in row 9"):
+        read_table(b"x,y\n1,0\n", "t", Reading(header_row=9))
+
+
 def test_the_size_limit_holds_for_what_is_unpacked():
     assert "limit of 1 MB" in message(gzip.compress(b"1\n" * 2**20), max_bytes=2**20)
 

@@ -11,6 +11,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from harness.errors import InputError
 from harness.tables.read import read_table
 from harness.tables.reading import Reading
 
@@ -160,6 +161,14 @@ def test_quoted_line_breaks_and_separators_stay_in_their_cell():
 def test_a_column_takes_the_type_that_loses_nothing(cells, expected):
     content = lines("x,y", *(f"{cell},a" for cell in cells)).encode()
     pd.testing.assert_series_equal(read_table(content, "t")["x"], pd.Series(expected, name="x"))
+
+
+def test_a_big_table_reads_as_its_pieces_do_and_a_late_fault_has_its_row():
+    big = LINES[0] + "\n" + lines(*LINES[1:]) * 30_000
+    expected = EXPECTED.iloc[np.arange(150_000) % 5].reset_index(drop=True)
+    pd.testing.assert_frame_equal(read_table(big.encode(), "t"), expected)
+    with pytest.raises(InputError, match='row 150002, column "age": "old"'):
+        read_table(f"{big}013,old,1,Bonn,2024-01-01,No\n".encode(), "t")
 
 
 def test_a_row_of_missing_numbers_is_still_a_row():
