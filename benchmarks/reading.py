@@ -32,6 +32,7 @@ print(json.dumps([time.perf_counter() - start, time.process_time() - cpu]))
 """
 READ = _TIMED.format(before="", call="read_table(path, path.name)")
 READ_CSV = _TIMED.format(before="", call="pd.read_csv(path)")
+READ_CSV_DATES = _TIMED.format(before="", call="pd.read_csv(path, parse_dates=['booked'])")
 LOAD = _TIMED.format(before="rules = read_competition(path)", call="load_data(rules)")
 READ_ALL = _TIMED.format(before="", call="[read_table(file, 't') for file in path.glob('*.csv')]")
 READ_ALL_CSV = _TIMED.format(before="", call="[pd.read_csv(file) for file in path.glob('*.csv')]")
@@ -110,7 +111,7 @@ def long_competition(ids: int, codes: int, rows: int) -> Path:
 
 def main(quick: bool) -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
-    repeats, megabytes = (1, 10) if quick else (3, 100)
+    repeats, megabytes = (1, 10) if quick else (5, 100)
     table, path = mixed_table(22_000 if quick else 110_000), FOLDER / "table.csv"
     write_repeated(path, table, 1)
     theirs = pd.read_csv(path, parse_dates=["booked"])
@@ -120,6 +121,9 @@ def main(quick: bool) -> None:
         write_repeated(path, table, size)
         label = f"read_table, {path.stat().st_size / 1e6:,.0f} MB"
         results.append(compare(label, path, READ, READ_CSV, repeats))
+        if size == megabytes:
+            label = "the same, beside read_csv with parse_dates"
+            results.append(compare(label, path, READ, READ_CSV_DATES, repeats))
     wide = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 3_000)).round(4)).add_prefix("x")
     write_repeated(path, wide, megabytes)
     label = f"read_table, 3,000 columns, {path.stat().st_size / 1e6:,.0f} MB"

@@ -53,11 +53,11 @@ class Part:
         columns = (
             self.columns if whole else {name: all_[rows] for name, all_ in self.columns.items()}
         )
+        frame = pd.DataFrame(columns, index=pd.RangeIndex(len(rows)))
         if self.counts is None or self.ids is None:
-            return pd.DataFrame(columns, index=pd.RangeIndex(len(rows)))
-        sparse = self.counts.table.columns(self.ids.take(rows), self.counts.vocabulary)
-        own = {name: values.copy() for name, values in columns.items()}
-        return pd.DataFrame(own | sparse, index=pd.RangeIndex(len(rows)), copy=False)
+            return frame
+        sparse = self.counts.table.frame(self.ids.take(rows), self.counts.vocabulary)
+        return pd.concat([frame, sparse], axis=1) if columns else sparse
 
     def ids_of(self, rows: NDArray[np.int64]) -> Ids | None:
         return None if self.ids is None else self.ids.take(rows).to_numpy(zero_copy_only=False)

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 from harness.competition.data_rules import DataRules
 from harness.competition.files import codes_of, require_filled
@@ -50,33 +52,19 @@ class LongTable:
     def column_names(self, vocabulary: Text) -> list[str]:
         return [f"{self.names[1]}_{code}" for code in vocabulary.to_pylist()]
 
-    def _triples(self, ids: Text, vocabulary: Text) -> tuple[NDArray[Any], ...]:
-        """Column, row and count of each cell that is not 0, by column and then row."""
-        rows = self._rows_of(ids)
-        columns = _places(self.codes, vocabulary)[self.code_places]
-        kept = np.flatnonzero((rows >= 0) & (columns >= 0) & (self.counts != 0))
-        cells = columns[kept].astype(np.int64) * len(ids) + rows[kept]
-        order = np.argsort(cells)
-        cells = cells[order]
-        firsts = np.flatnonzero(np.diff(cells, prepend=-1))
-        return (
-            *np.divmod(cells[firsts], len(ids)),
-            np.add.reduceat(self.counts[kept[order]], firsts),
-        )
-
-    def columns(self, ids: Text, vocabulary: Text) -> dict[str, Any]:
+    def frame(self, ids: Text, vocabulary: Text) -> pd.DataFrame:
         """`ids` has no repeats."""
-        columns, rows, counts = self._triples(ids, vocabulary)
-        rows = rows.astype(np.int32)
-        edges = np.searchsorted(columns, np.arange(len(vocabulary) + 1)).tolist()
-        return {
-            name: pd.arrays.SparseArray.from_indices(  # type: ignore[attr-defined]
-                counts[start:end], rows[start:end], len(ids), fill_value=0.0
-            )
-            for name, start, end in zip(
-                self.column_names(vocabulary), edges, edges[1:], strict=False
-            )
-        }
+        rows, counts, edges = self._by_code(ids, vocabulary)
+        sparse = pd.arrays.SparseArray.from_indices  # type: ignore[attr-defined]
+        places = np.arange(len(vocabulary)).reshape(-1, 1)
+        blocks = [
+            (sparse(counts[start:end], rows[start:end], len(ids), fill_value=0.0), place)
+            for (start, end), place in zip(pairwise(edges), places, strict=True)
+        ]
+        names = pd.Index(self.column_names(vocabulary))
+        # The usual constructor spends as long again on checking each of thousands of columns.
+        frame: pd.DataFrame = create_dataframe_from_blocks(blocks, pd.RangeIndex(len(ids)), names)
+        return frame
 
     def rows(self, ids: Text) -> pd.DataFrame:
         """The rows of these ids, sorted, so that the file's order tells nothing."""
@@ -107,6 +95,21 @@ class LongTable:
                 "Add their rows",
                 "long_id",
             )
+
+    def _by_code(self, ids: Text, vocabulary: Text) -> tuple[Any, Any, list[int]]:
+        """Row and count of each cell that is not 0, and where each code's cells begin."""
+        rows = self._rows_of(ids)
+        kept = np.flatnonzero((rows >= 0) & (self.counts != 0))
+        # Codes outside the vocabulary are -1, and so sort before the first edge.
+        columns = _places(self.codes, vocabulary).astype(np.int64)
+        cells = (columns << 32)[self.code_places[kept]] + rows[kept]
+        order = np.argsort(cells)
+        cells, counts = cells[order], self.counts[kept[order]]
+        if (repeats := cells[1:] == cells[:-1]).any():
+            firsts = np.flatnonzero(np.append(True, ~repeats))
+            cells, counts = cells[firsts], np.add.reduceat(counts, firsts)
+        edges = np.searchsorted(cells, np.arange(len(vocabulary) + 1) << 32)
+        return cells.astype(np.int32), counts, edges.tolist()
 
     def _rows_of(self, ids: Text) -> NDArray[np.int32]:
         return _places(self.ids, ids)[self.id_places]
