@@ -40,6 +40,10 @@ def entry_variables() -> dict[str, str]:
         "MPLBACKEND": "Agg",
         # Arrow's own allocators start threads, which a fork leaves behind.
         "ARROW_DEFAULT_MEMORY_POOL": "system",
+        "JE_ARROW_MALLOC_CONF": "background_thread:false",
+        # A new process pays for each page that it touches: take huge ones, and reuse freed ones.
+        "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=33554432"
+        ":glibc.malloc.trim_threshold=67108864",
     }
 
 
