@@ -48,12 +48,14 @@ def grades(
     from harness.courses.summaries import grades_text
     from harness.pipeline.grades import FOLDER, write_grades
     from harness.reports.text import listed, paragraph
+    from harness.server.pending import unscored_notice
 
     competition = read_competition(context.obj)
     done = write_grades(competition, roster, canvas)
     print(f"Grades from {done.source}/\n")
     print(grades_text(done.grades, done.marks, competition.rules.grades.possible), end="\n\n")
-    for line in (*done.notices, f"Wrote {listed(done.files)} into {context.obj / FOLDER}/."):
+    wrote = f"Wrote {listed(done.files)} into {context.obj / FOLDER}/."
+    for line in filter(None, (*done.notices, unscored_notice(context.obj), wrote)):
         print(paragraph(line))
 
 

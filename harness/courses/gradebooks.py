@@ -7,11 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from harness.courses.membership import Mark
 from harness.courses.points import PARTS, Grade
 from harness.courses.roster import Student, student_columns, student_in
 from harness.errors import InputError
 from harness.reports.text import listed, spreadsheet_text
+from harness.tables.numbers import to_numbers
 from harness.tables.read import read_table
 from harness.tables.reading import Reading
 
@@ -68,7 +71,7 @@ def canvas_file(marks: list[Mark], assignment: str, possible: float) -> bytes:
 def filled_canvas_export(
     export: Path, marks: list[Mark], assignment: str, possible: float
 ) -> tuple[bytes, list[str]]:
-    """The export with the assignment's column filled in, and who is in only one of the lists."""
+    """The export with the assignment's column filled in, and what to check before importing."""
     _refuse_reserved(assignment)
     table = read_table(export, str(export), Reading(header_row=1), as_text=True)
     headers = list(table.columns)
@@ -88,13 +91,18 @@ def filled_canvas_export(
     column = existing[0] if existing else assignment
     columns = student_columns(headers)
     finder = _Finder(marks)
-    rows, strangers, placed = [], [], set()
+    rows, notices, strangers, placed = [], [], [], set()
     for row in table.to_dict("records"):
         row.setdefault(column, "")
         student = student_in(row, columns)
         if student is None:
-            if row[headers[0]] == "Points Possible" and not existing:
-                row[column] = _points(possible)
+            if row[headers[0]] == "Points Possible":
+                row[column] = worth = row[column] or _points(possible)
+                if to_numbers(pd.Series([worth]))[0] != round(possible, 2):
+                    notices.append(
+                        f'Canvas has "{column}" out of {worth}, but these points are out of '
+                        f"{possible:g}. Unless you mean that, change Canvas or [grades] first."
+                    )
         elif (mark := finder.find(student)) is None:
             strangers.append(student.label)
         elif mark.student in placed:
@@ -104,10 +112,15 @@ def filled_canvas_export(
             )
         else:
             placed.add(mark.student)
-            row[column] = row[column] if mark.points is None else _points(mark.points)
+            if row[column].upper() == "EX":
+                notices.append(f"{student.label} is excused in Canvas, and stays so.")
+            elif mark.points is not None:
+                row[column] = _points(mark.points)
         rows.append(list(row.values()))
     strangers += [mark.student.label for mark in marks if mark.student not in placed]
-    return spreadsheet([headers if existing else [*headers, column], *rows]), strangers
+    if strangers:
+        notices.append(f"In the roster or {export}, but not both: {'; '.join(strangers)}.")
+    return spreadsheet([headers if existing else [*headers, column], *rows]), notices
 
 
 def moodle_file(marks: list[Mark], assignment: str) -> tuple[bytes | None, list[str]]:

@@ -1,17 +1,23 @@
-"""Pairs of entries that share most of their own code: runs of tokens that few other teams have."""
+"""Pairs of entries that share most of their own code: runs of tokens that few other teams have.
+
+copydetect fingerprints and matches the runs. Its own tokens are not used, since they make every
+library call the same name, and so every pipeline the same code.
+"""
 
 import keyword
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import compress, groupby
 
 import numpy as np
+from copydetect import utils as copydetect  # type: ignore[import-untyped]
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import CountVectorizer
+from scipy.sparse import csr_array
 
-from harness.courses.code_tokens import Token, entry_tokens
+from harness.courses.code_tokens import entry_tokens
 from harness.records import Entry
 
 RUN = 10
@@ -55,29 +61,29 @@ class CodeMatch:
 
 class CodeComparison:
     def __init__(self, entries: Sequence[Entry], handed_out: Sequence[Entry]) -> None:
-        self._tokens = {entry.team: entry_tokens(entry) for entry in entries}
-        runs = {team: _runs(tokens) for team, tokens in self._tokens.items()}
-        starters = [entry_tokens(entry) for entry in handed_out]
-        common = _common(list(runs.values())).union(*map(_runs, starters))
-        self._usual = _USUAL.union(token.text for tokens in starters for token in tokens)
-        self._runs = {team: np.array(found, np.int64) for team, found in runs.items()}
-        self._own_runs = {team: set(found) - common for team, found in runs.items()}
-        # A token is a team's own unless a starter, or much of the class, has it in that setting.
-        self._own = {
-            team: ~_covered(np.array([run in common for run in found]), len(self._tokens[team]))
-            for team, found in runs.items()
-        }
+        self._entries = {entry.team: entry for entry in entries}
+        self._texts = {entry.team: _texts(entry) for entry in entries}
+        runs = {team: _runs(texts) for team, texts in self._texts.items()}
+        starters = list(map(_texts, handed_out))
+        common = np.unique(np.concatenate([*_common(list(runs.values())), *map(_runs, starters)]))
+        self._usual = _USUAL.union(*starters)
+        self._own_runs, self._own = {}, {}
+        for team, found in runs.items():
+            is_common = np.isin(found, common)
+            self._own_runs[team] = np.unique(found[~is_common])
+            # A token is a team's own unless a starter, or much of the class, has it in that place.
+            self._own[team] = ~self._covered(team, np.flatnonzero(is_common))
         self.distinctive = [
             team
             for team, own in self._own.items()
-            if self._own_runs[team] and self._is_telling(team, own)
+            if len(self._own_runs[team]) and self._is_telling(team, own)
         ]
         """The teams that wrote more than the starter and the obvious."""
 
     def matches(self) -> list[CodeMatch]:
         found = []
         for pair in self._candidates():
-            shared = self._shared(*pair), self._shared(*reversed(pair))
+            shared = self._shared(*pair)
             first, second = (
                 float(part.sum() / self._own[team].sum())
                 for team, part in zip(pair, shared, strict=True)
@@ -88,7 +94,7 @@ class CodeComparison:
 
     def passages(self, team: str, other: str) -> list[Passage]:
         """The lines of `team` that `other` has too."""
-        tokens = [self._tokens[team][at] for at in np.flatnonzero(self._shared(team, other))]
+        tokens = compress(entry_tokens(self._entries[team]), self._shared(team, other)[0])
         passages = []
         for source, group in groupby(tokens, lambda token: token.source):
             numbers = np.unique([token.line for token in group])
@@ -104,19 +110,37 @@ class CodeComparison:
         teams = self.distinctive
         if len(teams) < 2:
             return
-        held = CountVectorizer(analyzer=self._own_runs.get).fit_transform(teams)
+        runs = [self._own_runs[team] for team in teams]
+        columns = np.unique(np.concatenate(runs), return_inverse=True)[1]
+        held = csr_array(
+            (np.ones(len(columns), np.int32), columns, np.cumsum([0, *map(len, runs)]))
+        )
         shared = (held @ held.T).toarray()
         sizes = shared.diagonal()
         for first, second in np.argwhere(np.triu(shared >= np.minimum.outer(sizes, sizes) / 4, 1)):
             yield teams[first], teams[second]
 
-    def _shared(self, team: str, other: str) -> NDArray[np.bool_]:
-        theirs = self._own_runs[other]
-        starts = np.array([run in theirs for run in self._runs[team].tolist()])
-        return _covered(starts, len(self._own[team])) & self._own[team]
+    def _shared(self, team: str, other: str) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """For each of the two, which of its own tokens the other has too."""
+        (ours, our_places), (theirs, their_places) = (
+            copydetect.get_document_fingerprints(self._texts[one], RUN, window_size=1)
+            for one in (team, other)
+        )
+        here, there = copydetect.find_fingerprint_overlap(ours, theirs, our_places, their_places)
+        return (
+            self._covered(team, here) & self._own[team],
+            self._covered(other, there) & self._own[other],
+        )
+
+    def _covered(self, team: str, starts: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """Which tokens lie in a run that begins at one of `starts`."""
+        covered = np.zeros(len(self._texts[team]), np.bool_)
+        for start, end in copydetect.get_copied_slices(starts, RUN).T:
+            covered[start:end] = True
+        return covered
 
     def _is_telling(self, team: str, part: NDArray[np.bool_]) -> bool:
-        texts = {self._tokens[team][at].text for at in np.flatnonzero(part).tolist()}
+        texts = set(compress(self._texts[team], part))
         return sum(map(_rarity, texts - self._usual)) >= LEAST_RARITY
 
 
@@ -133,22 +157,17 @@ def many(teams: int) -> float:
     return max(5, teams / 5)
 
 
-def _runs(tokens: list[Token]) -> list[int]:
-    texts = tuple(token.text for token in tokens)
-    return [hash(texts[at : at + RUN]) for at in range(len(texts) - RUN + 1)]
+def _texts(entry: Entry) -> tuple[str, ...]:
+    return tuple(sys.intern(token.text) for token in entry_tokens(entry))
 
 
-def _common(entries: list[list[int]]) -> set[int]:
+def _runs(texts: tuple[str, ...]) -> NDArray[np.int64]:
+    return np.asarray(copydetect.hashed_kgrams(texts, RUN), np.int64)
+
+
+def _common(entries: list[NDArray[np.int64]]) -> list[NDArray[np.int64]]:
     # Exact copies count once, so that a ring of copiers cannot pass for a common idiom.
-    versions = Counter(frozenset(runs) for runs in entries)
-    spread = Counter(run for runs in versions for run in runs)
-    common = {run for run, count in spread.items() if count > many(len(entries))}
-    widespread = (runs for runs, count in versions.items() if count > 2.5 * many(len(entries)))
-    return common.union(*widespread)
-
-
-def _covered(starts: NDArray[np.bool_], length: int) -> NDArray[np.bool_]:
-    """Which tokens lie in a run that begins at one of `starts`."""
-    if not starts.any():
-        return np.zeros(length, np.bool_)
-    return np.convolve(starts, np.ones(RUN)) > 0
+    copies = Counter(np.unique(runs).tobytes() for runs in entries)
+    runs, spread = np.unique(np.frombuffer(b"".join(copies), np.int64), return_counts=True)
+    widespread = (version for version, count in copies.items() if count > 2.5 * many(len(entries)))
+    return [runs[spread > many(len(entries))], np.frombuffer(b"".join(widespread), np.int64)]

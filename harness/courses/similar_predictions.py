@@ -1,7 +1,10 @@
 """Pairs of entries that predict alike, leaving out what the obvious model explains."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -22,8 +25,6 @@ _STRAIGHT = 0.9999
 class PredictionMatch:
     runs: tuple[Run, Run]
     correlation: float
-    excuse: str
-    """Why honest teams would agree like this; empty if we see no reason."""
 
     @property
     def teams(self) -> tuple[str, str]:
@@ -35,32 +36,69 @@ class PredictionMatch:
         return float(np.abs(first - second).max())
 
 
+@dataclass(frozen=True)
+class Agreements:
+    matches: list[PredictionMatch] = field(default_factory=list)
+    excused_pairs: int = 0
+    """Only counted, since a whole class may fit one model."""
+    excused: dict[str, list[str]] = field(default_factory=dict)
+    """The teams in those pairs, by the reason why honest teams would agree so."""
+    identical_files: list[list[str]] = field(default_factory=list)
+    """Groups among those whose files of predictions are the same to the last digit."""
+
+
 def match_runs(
-    runs: Sequence[Run], starters: Sequence[Run], X_test: pd.DataFrame, distinctive: Collection[str]
-) -> list[PredictionMatch]:
+    runs: Sequence[Run],
+    starters: Sequence[Run],
+    X_test: pd.DataFrame,
+    distinctive: Collection[str],
+    same_code: Collection[tuple[str, str]],
+) -> Agreements:
     """The test rows are shuffled, so their first rows are a fair sample."""
     runs, starters = ([r for r in some if np.ptp(_sample(r)) > 1e-9] for some in (runs, starters))
     count = len(runs)
     if count < 2:
-        return []
+        return Agreements()
     values = np.array([_sample(run) for run in (*runs, *starters)])
     correlations = np.corrcoef(values)[:count]
     alike = correlations >= LEAST_CORRELATION
-    excused = {
+    refit = np.array([run.refit for run in runs])
+    plain = refit & [run.team not in distinctive for run in runs]
+    excuses = {
         "the starter predicts this too": alike[:, count:].any(axis=1),
         "a plain logistic regression": _are_logistic(values[:count], X_test[:MAX_ROWS]),
         "many teams predict this": alike.sum(axis=1) > many(count),
+        "a library's model with little code of the team's own": np.outer(plain, refit),
     }
-    excuses = [next((why for why in excused if excused[why][at]), "") for at in range(count)]
-    matches = []
-    for first, second in np.argwhere(np.triu(alike[:, :count], 1)).tolist():
-        pair = runs[first], runs[second]
-        excuse = excuses[first] or excuses[second]
-        if not excuse and all(run.refit for run in pair):
-            own_work = all(run.team in distinctive for run in pair)
-            excuse = "" if own_work else "a library's model with little code of the team's own"
-        matches.append(PredictionMatch(pair, float(correlations[first, second]), excuse))
-    return sorted(matches, key=lambda match: -round(match.correlation, 9))
+    pairs = np.triu(alike[:, :count], 1)
+    # Nothing excuses a pair whose code matches too.
+    places = {run.team: at for at, run in enumerate(runs)}
+    excusable = pairs.copy()
+    for first, second in same_code:
+        if first in places and second in places:
+            excusable[places[first], places[second]] = False
+    excused, unexplained = {}, pairs.copy()
+    for why, applies in excuses.items():
+        either = np.broadcast_to(applies, pairs.shape)
+        found = unexplained & excusable & (either | either.T)
+        unexplained &= ~found
+        if found.any():
+            excused[why] = [run.team for run in compress(runs, (found | found.T).any(axis=0))]
+    matches = [
+        PredictionMatch((runs[first], runs[second]), float(correlations[first, second]))
+        for first, second in np.argwhere(unexplained).tolist()
+    ]
+    matches.sort(key=lambda match: -round(match.correlation, 9))
+    teams = set().union(*excused.values())
+    files = (run for run in runs if run.team in teams and not run.refit)
+    return Agreements(matches, int(pairs.sum()) - len(matches), excused, _identical(files))
+
+
+def _identical(runs: Iterable[Run]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[hashlib.sha256(run.predictions["test"].tobytes()).digest()].append(run.team)
+    return [teams for teams in groups.values() if len(teams) > 1]
 
 
 def _sample(run: Run) -> NDArray[np.float64]:

@@ -1,13 +1,11 @@
 """What `harness similar` shows: the pairs, and the evidence for each."""
 
-from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
 
 from harness.courses.gradebooks import spreadsheet
 from harness.courses.similar_code import CodeComparison, CodeMatch, Passage
-from harness.courses.similar_predictions import PredictionMatch
-from harness.reports.text import counted, paragraph, printable, table
+from harness.courses.similar_predictions import Agreements, PredictionMatch
+from harness.reports.text import counted, listed, paragraph, printable, table
 
 PAIRS_ON_SCREEN = 30
 PAIRS_WITH_LINES = 200
@@ -28,19 +26,18 @@ class Pair:
 class Similarity:
     entries: int
     pairs: list[Pair]
-    explained: list[PredictionMatch]
-    """Predictions that agree for an innocent reason."""
+    agreements: Agreements
     unscored: int | None
     """How many entries had no predictions to compare; None where none were run."""
 
 
 def join_matches(
-    entries: int, code: list[CodeMatch], predictions: list[PredictionMatch], unscored: int | None
+    entries: int, code: list[CodeMatch], agreements: Agreements, unscored: int | None
 ) -> Similarity:
-    alike = {match.teams: match for match in predictions}
+    alike = {match.teams: match for match in agreements.matches}
     pairs = [Pair(match.teams, match, alike.pop(match.teams, None)) for match in code]
-    pairs += [Pair(match.teams, None, match) for match in alike.values() if not match.excuse]
-    return Similarity(entries, pairs, [m for m in alike.values() if m.excuse], unscored)
+    pairs += [Pair(match.teams, None, match) for match in alike.values()]
+    return Similarity(entries, pairs, agreements, unscored)
 
 
 def summary_text(found: Similarity, most: int | None = PAIRS_ON_SCREEN) -> str:
@@ -55,14 +52,13 @@ def summary_text(found: Similarity, most: int | None = PAIRS_ON_SCREEN) -> str:
         if len(rows) < len(found.pairs):
             blocks.append(f"The other {len(found.pairs) - len(rows):,} are in the report.")
         blocks.append(_CAUTION)
-    if found.explained:
+    if excused := found.agreements.excused_pairs:
         blocks.append(
-            f"Not counted: {counted(len(found.explained), 'pair')} whose predictions agree "
+            f"Not counted: {counted(excused, 'pair')} whose predictions agree "
             "because both fit an obvious model."
         )
-    files = (match for match in found.explained if not any(run.refit for run in match.runs))
-    if same := list(islice((m.teams for m in files if m.largest_difference == 0), most)):
-        names = "; ".join(" and ".join(teams) for teams in same)
+    if same := found.agreements.identical_files[:most]:
+        names = "; ".join(listed(teams, most or len(teams)) for teams in same)
         blocks.append(paragraph(f"Among those, identical files with no code to check: {names}."))
     if found.unscored:
         blocks.append(f"{counted(found.unscored, 'entry', 'entries')} gave no predictions.")
@@ -76,9 +72,8 @@ def similarity_files(found: Similarity, comparison: CodeComparison) -> dict[str,
             blocks.append(printable(f"=== {pair.teams[0]} and {pair.teams[1]} ==="))
             for team, other in (pair.teams, pair.teams[::-1]):
                 blocks += [_passage(team, part) for part in comparison.passages(team, other)]
-    for excuse in Counter(match.excuse for match in found.explained):
-        teams = {team for m in found.explained if m.excuse == excuse for team in m.teams}
-        blocks.append(paragraph(f"Not counted ({excuse}): {', '.join(sorted(teams))}.", "  "))
+    for excuse, teams in found.agreements.excused.items():
+        blocks.append(paragraph(f"Not counted ({excuse}): {', '.join(teams)}.", "  "))
     header = ["team_a", "team_b", "share_a", "share_b", "correlation", "largest_difference"]
     rows = [
         [

@@ -16,10 +16,15 @@ _DEFINES_MODEL = {
     Form.R: re.compile(rb"(?m)^(?:\xef\xbb\xbf)?fit_predict *(?:<-|=)"),
 }
 
+# Not sample_submission.csv, which is handed out.
+_NAMES_PREDICTIONS = re.compile(r"(?i)(?!.*sample).*(?:submission|prediction|preds)")
+
 
 def choose_main(files: Mapping[str, bytes]) -> tuple[str, dict[str, bytes]]:
     """The model's file, and the files of its folder with the wrapper folders taken off."""
-    candidates = _usually_named(files) or _defining_a_model(files) or _lone(files)
+    candidates = (
+        _usually_named(files) or _defining_a_model(files) or _predictions(files) or _lone(files)
+    )
     if not candidates:
         raise Unusable(
             f"has no model.py, model.ipynb, model.R or predictions.csv. It holds {listed(files)}."
@@ -65,6 +70,12 @@ def _defining_a_model(files: Mapping[str, bytes]) -> list[str]:
         for path, content in files.items()
         if (form := form_of(path)) in _DEFINES_MODEL and _DEFINES_MODEL[form].search(content)
     ]
+
+
+def _predictions(files: Mapping[str, bytes]) -> list[str]:
+    """Teams often hand in their predictions beside the script that made them."""
+    tables = (path for path in files if form_of(path) is Form.PREDICTIONS)
+    return [path for path in tables if _NAMES_PREDICTIONS.match(PurePosixPath(path).name)]
 
 
 def _lone(files: Mapping[str, bytes]) -> list[str]:

@@ -54,11 +54,10 @@ def write_grades(competition: Competition, roster: Path | None, export: Path | N
         "grades.csv": gradebooks.students_file(marks),
     }
     if export:
-        files["canvas.csv"], strangers = gradebooks.filled_canvas_export(
+        files["canvas.csv"], to_check = gradebooks.filled_canvas_export(
             export, marks, assignment, rules.possible
         )
-        if strangers:
-            notices.append(f"In the roster or {export}, but not both: {'; '.join(strangers)}.")
+        notices += to_check
     elif roster or any(student.canvas_id for student in students):
         files["canvas.csv"] = gradebooks.canvas_file(marks, assignment, rules.possible)
     moodle, keyless = gradebooks.moodle_file(marks, assignment)
@@ -102,14 +101,20 @@ def _doubts(
             "These grades rest on the public rows. `harness run --final` has not been run."
         )
     records = read_manifest(board.parent).entries
+    present = find_entries(competition.submissions)[0]
     newer = []
-    for entry in find_entries(competition.submissions)[0]:
+    for entry in present:
         record = records.get(entry.team) or records.get(aliases.get(entry.team, ""))
         if record is None or record.sha256 != entry.digest:
             newer.append(entry.team)
+    gone = sorted({result.team for result in ranking.entries} - {entry.team for entry in present})
+    again = "harness run --final" if board.parent.name.endswith("final") else "harness run"
     if newer:
-        again = "harness run --final" if board.parent.name.endswith("final") else "harness run"
         doubts.append(
             f"Handed in or changed since this ranking: {listed(newer)}. `{again}` would count them."
+        )
+    if gone:
+        doubts.append(
+            f"Graded, but no longer in submissions/: {listed(gone)}. `{again}` would drop them."
         )
     return doubts

@@ -1,5 +1,6 @@
 """`harness predict`: fit an entry on the training rows, and write its word on new ones."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,9 @@ from harness.records import Entry, Form
 from harness.reports.predictions import PredictedRows, predictions_csv
 from harness.sandbox.runner import Runner
 from harness.store.files import write_atomically
+
+# Separation, say, makes the probabilities worthless, and the entry's log is not shown.
+_FIT_WARNING = re.compile(r"\bFitWarning: (.+)")
 
 
 def predict_rows(
@@ -75,7 +79,8 @@ def _predict(
     runner.hand(split)
     settings = choose_settings(competition, split, entry, runner, params)
     job = fit_job(competition, entry, params=settings.params, drawn=settings.drawn)
-    chances = require_ok(runner.run(job)).predictions["test"]
+    run = require_ok(runner.run(job))
+    chances = run.predictions["test"]
     cutoff = resolve_cutoff(competition.rules.scoring.cutoff, float(split.y_train.mean()))
     names = (data.negative_name, data.positive_name)
     return PredictedRows(
@@ -85,5 +90,5 @@ def _predict(
         classes=[names[yes] for yes in says_yes(chances, cutoff).tolist()],
         positive=data.positive_name,
         cutoff=cutoff,
-        note=settings.note,
+        notes=[settings.note, *dict.fromkeys(_FIT_WARNING.findall(run.log))],
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 from harness.competition.rules import Competition
 from harness.competition.starter import STARTER
 from harness.courses.similar_code import CodeComparison
-from harness.courses.similar_predictions import match_runs
+from harness.courses.similar_predictions import Agreements, match_runs
 from harness.courses.similar_report import Similarity, join_matches, similarity_files
 from harness.entries.find import find_entries, read_entry
 from harness.errors import InputError
@@ -30,7 +30,8 @@ def find_similar(
     entries, _ = find_entries(competition.submissions)
     starters = _starters(starter_paths)
     comparison = CodeComparison(entries, starters)
-    alike, unscored = [], None
+    code = comparison.matches()
+    alike, unscored = Agreements(), None
     if not code_only:
         isolation = class_isolation(entries, trust_entries=trust_entries)
         trials = competition.rules.tuning.trials
@@ -42,9 +43,10 @@ def find_similar(
                 show,
             )
         scored, handed_out = _usable(runs[: len(entries)]), _usable(runs[len(entries) :])
-        alike = match_runs(scored, handed_out, data.split.X_test, set(comparison.distinctive))
+        distinctive, same_code = set(comparison.distinctive), [match.teams for match in code]
+        alike = match_runs(scored, handed_out, data.split.X_test, distinctive, same_code)
         unscored = len(entries) - len(scored)
-    found = join_matches(len(entries), comparison.matches(), alike, unscored)
+    found = join_matches(len(entries), code, alike, unscored)
     publish(competition.folder / FOLDER, similarity_files(found, comparison))
     return found
 

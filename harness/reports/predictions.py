@@ -20,7 +20,7 @@ class PredictedRows:
     classes: Sequence[str]
     positive: str
     cutoff: float
-    note: str
+    notes: Sequence[str]
 
 
 def predictions_csv(rows: PredictedRows) -> bytes:
@@ -46,6 +46,6 @@ def predictions_text(rows: PredictedRows, place: str) -> str:
             f'{rows.cutoff:.6g}, and so called "{rows.positive}": '
             f"{rows.classes.count(rows.positive):,}."
         ),
-        paragraph(rows.note),
+        *map(paragraph, rows.notes),
     ]
     return "\n\n".join(filter(None, parts))

@@ -3,7 +3,7 @@
 import builtins
 import linecache
 import sys
-from collections import defaultdict
+from collections import defaultdict, deque
 from pathlib import Path
 from types import ModuleType
 
@@ -40,16 +40,20 @@ def load_notebook(path: Path) -> ModuleType:
             exec(code, vars(module))
         except Exception as error:
             if reason:
+                chain = ", which uses ".join(f"`{name}`" for name in reason[1:])
                 error.add_note(
-                    f"This line ran because the model uses `{reason}`. "
+                    f"This line ran because {reason[0]} uses {chain}. The model cannot depend on "
+                    "data that the notebook reads: it gets its data in fit(X, y)."
+                    if chain and isinstance(error, OSError)
+                    else f"This line ran because the model uses `{reason[-1]}`. "
                     "To leave a cell out, put `# harness: skip` in it."
                 )
             raise
     return module
 
 
-def needed(statements: list[Statement]) -> dict[int, str]:
-    """The position of each statement to run, with a name that the model needs from it."""
+def needed(statements: list[Statement]) -> dict[int, tuple[str, ...]]:
+    """The position of each statement to run, with the names that lead from the model to it."""
     changers = _changers(statements)
     star_imports = [at for at, statement in enumerate(statements) if statement.imports_everything]
     end = len(statements)
@@ -64,21 +68,24 @@ def needed(statements: list[Statement]) -> dict[int, str]:
         return found if found or hasattr(builtins, name) else star_imports
 
     # Each holds a statement, the moment when its functions may be called, and what asked for it.
-    waiting = [(at, at, "") for at, statement in enumerate(statements) if statement.always]
+    waiting: deque[tuple[int, int, tuple[str, ...]]] = deque(
+        (at, at, ()) for at, statement in enumerate(statements) if statement.always
+    )
     for name in ("build", "search_space"):
-        waiting += [(at, end, name) for at in sources(name, end) if name in changers]
+        waiting += [(at, end, (name,)) for at in sources(name, end) if name in changers]
     seen: set[tuple[int, int]] = set()
-    reasons: dict[int, str] = {}
+    reasons: dict[int, tuple[str, ...]] = {}
     while waiting:
-        at, moment, reason = waiting.pop()
+        at, moment, reason = waiting.popleft()
         if (at, moment) in seen:
             continue
         seen.add((at, moment))
         reasons.setdefault(at, reason)
         for name in sorted(statements[at].reads):
-            waiting += [(s, when, name) for s in sources(name, at) for when in (at, moment)]
+            chain = reason if name in reason else (*reason, name)
+            waiting += [(s, when, chain) for s in sources(name, at) for when in (at, moment)]
         for name in sorted(statements[at].reads_when_called):
-            waiting += [(s, moment, name) for s in sources(name, moment)]
+            waiting += [(s, moment, (*reason, name)) for s in sources(name, moment)]
     return reasons
 
 

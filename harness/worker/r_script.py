@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 import pandas as pd
 
+from harness.entries.probabilities import probability_fault
 from harness.records import Predictions, Status
 from harness.worker.assignment import Refusal
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 def fit_predict(
     assignment: Assignment, X: pd.DataFrame, y: pd.Series[int], new_rows: pd.DataFrame
 ) -> Predictions:
-    """What the script's fit_predict returns for `new_rows`. The caller checks length and range."""
+    """What the script's fit_predict returns for `new_rows`. The caller checks its length."""
     job = assignment.job
     rscript = shutil.which("Rscript")
     if rscript is None:
@@ -61,7 +62,15 @@ def fit_predict(
             raise Refusal(
                 Status.FAILED, f"{job.entry.main}: R {ending} before fit_predict returned."
             )
-        return np.fromfile(exchange / "probabilities", np.float64)
+        values = np.fromfile(exchange / "probabilities", np.float64)
+    if len(values) == len(new_rows) and (fault := probability_fault(values, len(new_rows))):
+        advice = (
+            "predict gives NA for a row with a missing value, so fill those in first"
+            if np.isnan(values).any()
+            else 'predict on a glm needs type = "response"'
+        )
+        raise Refusal(Status.INVALID, f"fit_predict: {fault}. In R, {advice}.")
+    return values
 
 
 def _write_rows(

@@ -115,6 +115,24 @@ def test_a_canvas_export_changes_in_one_column_only(course):
     assert "Student, Test" in notices and "Student Four" in notices
 
 
+def test_an_excused_student_stays_so_and_other_points_possible_are_named(course):
+    assert "out of" not in graded(course, ROSTER, "export.csv")[1]
+    course.write("export.csv", EXPORT.replace(",,70", ",EX,70").replace("10.00,(r", "20.00,(r"))
+    _, notices = graded(course, ROSTER, "export.csv")
+    assert [row[6] for row in rows(course, "canvas.csv") if row[1] in ("41", "77")] == [
+        "11.5",
+        "EX",
+    ]
+    assert "Two, Student is excused" in notices
+    assert "out of 20.00, but these points are out of 10" in notices
+
+
+def test_an_entry_that_was_taken_away_since_the_ranking_is_named(course):
+    assert "no longer" not in graded(course)[1]
+    (course.folder / "submissions/blue.csv").unlink()
+    assert "no longer in submissions/: blue." in graded(course)[1]
+
+
 def test_a_team_is_found_through_the_member_who_uploaded(course):
     roster = "name,canvas_user_id,Project group\nA,43,Owls\nB,50,Owls\n"
     assert graded(course, roster)[0] == {"A": 6, "B": 6}

@@ -37,6 +37,7 @@ R_ENTRIES = {
     "quits": FIT % "quit()",
     "classes": FIT % "factor(test$Age > 40)",
     "short": FIT % "0.5",
+    "log_odds": GLM.replace(', type = "response"', ""),
     "peeks": FIT % 'read.csv("TEST")',
 }
 
@@ -109,7 +110,7 @@ def test_a_notebooks_errors_name_the_cell(course):
     _, results, _ = course
     assert "bad_cell.ipynb, cell 2, line 2" in results["bad_cell"]["message"]
     assert "cell 1, line 3" in results["needs_data"]["message"]
-    assert "the model uses `df`" in results["needs_data"]["message"]
+    assert "build uses `df`" in results["needs_data"]["message"]
 
 
 @needs_r
@@ -140,6 +141,7 @@ def test_r_is_seeded_and_gets_the_types_that_it_expects(course):
         ("quits", "failed", "quit with status 0"),
         ("classes", "invalid", "returned factor"),
         ("short", "invalid", "1 predictions for 200 rows"),
+        ("log_odds", "invalid", 'predict on a glm needs type = "response"'),
         ("peeks", "failed", "Data arrives through fit_predict"),
     ],
 )

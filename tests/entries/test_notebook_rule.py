@@ -59,6 +59,12 @@ def test_a_broken_last_version_of_build_is_not_passed_over(tmp_path):
     assert (caught.value.filename, caught.value.lineno) == ("model.ipynb, cell 3", 2)
 
 
+def test_a_model_that_needs_the_notebooks_data_is_told_through_which_names(tmp_path):
+    cells = "df = open('absent.csv')", "X = df\nnames = list(X)", "def build(): return names"
+    with pytest.raises(OSError, match="build uses `names`, which uses `X`, which uses `df`"):
+        load(tmp_path, *cells)
+
+
 def test_a_file_that_is_no_python_notebook_is_refused(tmp_path):
     with pytest.raises(Refusal, match=r"hand in a \.R file"):
         load(tmp_path, "x <- 1", kernelspec={"language": "R"})

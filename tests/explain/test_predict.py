@@ -37,8 +37,10 @@ def test_new_rows_keep_their_order_and_ids_and_follow_the_cutoff(project):
         id=[f"{row:03d}" for row in range(30, 0, -1)], note="x"
     )
     new[["note", "b", "colour", "id", "a"]].to_csv(project.folder / "new.csv", index=False)
-    options = ["--out", "out/new.csv", "--params", '{"formula": "a + colour"}']
-    assert "Wrote 30 rows" in project.harness("predict", "ada", "new.csv", *options).stdout
+    options = ["--out", "out/new.csv", "--params", '{"formula": "a + colour + I(2 * a)"}']
+    said = project.harness("predict", "ada", "new.csv", *options).stdout
+    assert "Wrote 30 rows" in said
+    assert "I(2 * a)" in said, "the warning about the column that was left out"
     found = pd.read_csv(project.folder / "out/new.csv", dtype={"id": str})
     expected = fitted(project, "y ~ a + colour").predict(new)
     assert list(found.columns) == ["id", "probability", "class"]
@@ -89,7 +91,7 @@ def test_without_a_table_or_unlabelled_rows_the_message_names_a_table(project):
 def test_ids_and_classes_never_become_spreadsheet_formulas_and_still_match():
     ids = ["=1+1", "-12", 'a,"b"']
     written = predictions_csv(
-        PredictedRows("id", ids, [0.1, 0.2, 0.7], ["-1", "-1", "@x"], "@x", 0.5, "")
+        PredictedRows("id", ids, [0.1, 0.2, 0.7], ["-1", "-1", "@x"], "@x", 0.5, [])
     )
     assert written == b'id,probability,class\n\'=1+1,0.1,-1\n-12,0.2,-1\n"a,""b""",0.7,\'@x\n'
     entry = Entry("t", "t.csv", Form.PREDICTIONS, "t.csv", {"t.csv": written})

@@ -28,12 +28,24 @@ class Own(ClassifierMixin, BaseEstimator):
         return np.c_[1 - p, p]
 """
 FOREST = "from sklearn.ensemble import RandomForestClassifier"
+STACKING = """
+from sklearn.ensemble import StackingClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from harness.models import Preprocessor
+def build():
+    return make_pipeline(Preprocessor(), StackingClassifier([('bayes', GaussianNB())]))
+"""
 
 ENTRIES = {
     "all_cores": fitted(FOREST, "RandomForestClassifier(20, n_jobs=-1)"),
     "four_cores": fitted(FOREST, "RandomForestClassifier(20, n_jobs=4)"),
     "grid_search": fitted(
         OWN_CLASS, "GridSearchCV(Own(), {'slope': [1, 2]}, scoring='neg_log_loss', n_jobs=-1)"
+    ),
+    "stacking": STACKING,
+    "streams": model(
+        top="import sys\nfor s in sys.stdout, sys.stderr: s.reconfigure(newline=None)"
     ),
     "lightgbm": fitted("import lightgbm", "lightgbm.LGBMClassifier(n_estimators=5, n_jobs=-1)"),
     "xgboost": fitted("import xgboost", "xgboost.XGBClassifier(n_estimators=5, n_jobs=-1)"),
@@ -63,6 +75,8 @@ ENTRIES = {
         top="import asyncio, multiprocessing\nfrom concurrent import futures\n"
         "from multiprocessing.pool import ThreadPool",
         fit="""
+        multiprocessing.set_start_method('spawn')
+        multiprocessing.Array('d', 10)
         for make in (multiprocessing.Pool, ThreadPool, futures.ProcessPoolExecutor):
             with make(2) as pool:
                 assert list(pool.map(abs, [-1, -2])) == [1, 2]
