@@ -72,7 +72,10 @@ def _entries_of(
             found |= {student: uploads[student] for student in alone}
             continue
         named = exact.get(key) or (spellings[squashed(key)] == 1 and loose.get(squashed(key)))
-        handed_in = [named] if named else sorted({uploads[s] for s in group if s in uploads})
+        # Moodle lists all of a student's groups in one cell, such as "Tuesday lab, Owls".
+        among = {loose[part] for part in map(squashed, key.split(",")) if part in loose}
+        uploaded = {uploads[student] for student in group if student in uploads}
+        handed_in = [named] if named else sorted(among if "," in key and among else uploaded)
         if len(handed_in) > 1:
             raise InputError(
                 f'The members of "{group[0].team}" handed in {len(handed_in)} entries: '

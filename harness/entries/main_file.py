@@ -65,11 +65,13 @@ def _usually_named(files: Mapping[str, bytes]) -> list[str]:
 
 
 def _defining_a_model(files: Mapping[str, bytes]) -> list[str]:
-    return [
+    found = [
         path
         for path, content in files.items()
         if (form := form_of(path)) in _DEFINES_MODEL and _DEFINES_MODEL[form].search(content)
     ]
+    # A team that hands in its whole kit was told to copy the starter, and to improve the copy.
+    return [path for path in found if not path.endswith("submissions/starter.py")] or found
 
 
 def _predictions(files: Mapping[str, bytes]) -> list[str]:

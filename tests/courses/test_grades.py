@@ -140,6 +140,13 @@ def test_a_team_is_found_through_the_member_who_uploaded(course):
         graded(course, roster.replace("50", "41"))
 
 
+def test_a_student_in_several_moodle_groups_gets_the_one_that_has_an_entry(course):
+    roster = 'name,Groups\nA,"Tuesday lab, Team Red"\nB,Team Red\nC,"early, Monday lab"\n'
+    assert graded(course, roster)[0] == {"A": 11.5, "B": 11.5, "C": 6}
+    with pytest.raises(InputError, match="2 entries: blue and early"):
+        graded(course, roster + 'D,"blue, early"\n')
+
+
 def test_a_zero_is_given_only_when_no_entry_is_left_over(course):
     roster = "username\nteamred\nblue\nearly\nabsent\n"
     assert graded(course, roster)[0]["absent"] is None

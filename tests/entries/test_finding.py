@@ -81,6 +81,7 @@ def test_a_zip_with_wrappers_and_litter_equals_the_plain_folder(tmp_path, wrappe
         ({"README.txt": b"", "work/model.py": b""}, "model.py"),
         ({"out.csv": b"", "report.pdf": b""}, "out.csv"),
         ({"lab.R": b"", "Submission.csv": b"", "sample_predictions.csv": b""}, "Submission.csv"),
+        ({"submissions/starter.py": MODEL, "submissions/owls.py": MODEL}, "owls.py"),
         ({"lab.py": MODEL, "submission.csv": b""}, "lab.py"),
         ({"code.zip": zipped(PLAIN), "report.pdf": b""}, "model.py"),
     ],

@@ -189,6 +189,7 @@ def test_a_sum_of_thousands_of_names_is_not_too_deep(table):
         ("No.show ~ sqrt(Age, 2)", "arguments that sqrt does not take"),
         ("No.show ~ __import__('os')", "which Logit does not have"),
         ("No.show ~ relevel(clinic, 'north')", 'Did you mean "North"'),
+        ("No.show ~ C(visits)", 'Did you mean "factor"'),
         ("No.show ~ poly(visits, 4)", "number of distinct values"),
         ("No.show ~ factor(Age) * factor(`Blood pressure`)", "more than 5,000 coefficients"),
         ("No.show ~ " + "(" * 600 + "Age" + ")" * 600, "nested more than 100 deep"),

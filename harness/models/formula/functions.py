@@ -119,7 +119,9 @@ class _Application:
             named = {option.replace(".", "_"): value for option, value in options.items()}
             return getattr(self, _METHODS[name])(*arguments, **named)
         known = [*_ARITHMETIC, *_STATISTICS, *_METHODS]
-        hint = did_you_mean(name, known) or " Work out that column in an earlier step."
+        # C() is how statsmodels spells factor().
+        meant = did_you_mean("factor" if name == "C" else name, known)
+        hint = meant or " Work out that column in an earlier step."
         raise ValueError(f"The formula uses {name}(), which Logit does not have.{hint}")
 
     def remember(self, learn: Callable[[], Any]) -> Any:
