@@ -184,6 +184,7 @@ def compare(table: str, family: str, trials: int, seed: int, way: str) -> Pair:
     folder = make_competition(table, FAMILIES[family], seed)
     seconds = time_command([HARNESS, "tune", "entry", "--trials", str(trials)], folder).seconds
     peer_seconds, peer = run_peer(folder, trials, seed, way)
+    print(f"  {table}, seed {seed}: {seconds:.1f} s against {peer_seconds:.1f} s", flush=True)
     losses = (held_out_loss(folder, params) for params in (our_params(folder), peer["params"]))
     return Pair(table, family, seconds, peer_seconds, *losses)
 
