@@ -10,7 +10,7 @@ from harness.competition.answers import USAGE
 from harness.competition.draft import Draft
 from harness.competition.files import open_table, unique_ids
 from harness.competition.labels import UNLABELLED, label_key, resolve_classes
-from harness.competition.leaks import scored_labels
+from harness.competition.leaks import order_clue, order_leaks, scored_labels
 from harness.competition.loading import Data, read_source
 from harness.competition.splitting import Shares, draw_usage, split_rows
 from harness.errors import InputError
@@ -19,8 +19,8 @@ from harness.tables.text import to_pandas
 from harness.tables.write import csv_bytes, text_columns
 
 
-def divide(draft: Draft, shares: Shares, *, stratify: bool) -> tuple[Draft, NDArray[np.int64]]:
-    """The draft with its one table divided, and that table's labels in their first order."""
+def divide(draft: Draft, shares: Shares, *, stratify: bool) -> tuple[Draft, list[str], str | None]:
+    """The divided draft, the leaks of its table's order, and a column that tells on the draw."""
     rules = draft.rules.data
     whole = draft.typed[rules.train]
     with draft.staged() as folder:
@@ -44,9 +44,10 @@ def divide(draft: Draft, shares: Shares, *, stratify: bool) -> tuple[Draft, NDAr
         path = getattr(divided.rules.data, part)
         own[path] = {"decimal": "."} if rules.decimal == "," else {}
     named = {getattr(divided.rules.data, part): f"the {part} part of {whole}" for part in rows}
-    return replace(
-        divided.with_settings(text=text, file=own), typed={**draft.typed, **named}
-    ), labels
+    divided = replace(divided.with_settings(text=text, file=own), typed={**draft.typed, **named})
+    withheld = [column for name, column in aside.items() if name != rules.id]
+    clue = order_clue(table.drop(columns=withheld).iloc[labelled]) if stratify else None
+    return divided, order_leaks(labels, whole), clue
 
 
 def _strata(target: pd.Series, labels: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from harness.competition.config import RULES_FILE
 from harness.competition.loading import Data
 from harness.records import Answers
 
@@ -18,6 +19,9 @@ _FEWEST_PER_CLASS = 12
 """With fewer rows, one column in thousands would line up by luck."""
 _MOST_PER_CLASS = 2000
 _MOST_NAMED = 10
+_ORDER_SAMPLE = 5000
+_NEAR = 100
+"""A column tells the order if sorting by it leaves most neighbours within this many rows."""
 
 
 def find_leaks(data: Data) -> list[str]:
@@ -35,6 +39,35 @@ def order_leaks(labels: NDArray[np.int64], name: str) -> list[str]:
         f"The row order of {name} gives the target away: its rows are grouped by class. Entries "
         "and kits get the test rows in another order, so hand out only what `harness kit` writes."
     ]
+
+
+def order_clue(table: pd.DataFrame) -> str | None:
+    """The column by which the rows are most nearly sorted or grouped, if there is one."""
+    rows = min(len(table), _ORDER_SAMPLE)
+    shuffled = np.random.default_rng(0).permutation(rows)
+
+    def distance(name: str) -> float:
+        ranks, _ = pd.factorize(table[name].take(shuffled), sort=True)
+        places = np.argsort(shuffled[np.argsort(ranks, kind="stable")])
+        return float(np.median(np.abs(np.diff(places))))
+
+    best = min(table.columns, key=distance, default=None)
+    # By chance the distance is 29% of the rows.
+    return best if best is not None and distance(best) <= min(_NEAR, rows / 20) else None
+
+
+def draw_leak(clue: str, name: str, seed: int) -> str:
+    """A stratified draw takes known places within each class, so the gaps show test labels."""
+    guess = (
+        f"guesses the seed, which is therefore left out of {RULES_FILE},"
+        if seed
+        else "repeats the draw with seed 0"
+    )
+    return (
+        f'The split is stratified, and "{clue}" shows the order of the rows in {name}. A team that '
+        f"{guess} can work out test labels from the kit. Make the competition again, "
+        "with --no-stratify or with the table's rows shuffled."
+    )
 
 
 def _balanced_sample(labels: NDArray[np.int64]) -> NDArray[np.intp]:

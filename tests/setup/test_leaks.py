@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from projects import synthetic_table
 
+from harness.competition.config import read_competition
+
 TABLE = synthetic_table(600, seed=3)
 YES = (TABLE.y == "Yes").to_numpy()
 NOISE = np.random.default_rng(0).random(600)
@@ -64,6 +66,33 @@ def test_a_file_sorted_by_class_is_named(init):
     assert "row order" in leak and "test.csv" in leak
     (leak,) = init("whole", data=TABLE.sort_values("y"), split="75/25", id="id")[0].leaks
     assert "row order" in leak and "data.csv" in leak
+
+
+@pytest.mark.parametrize(
+    ("name", "column"),
+    [
+        pytest.param("id", np.arange(600), id="rising ids"),
+        pytest.param("id", [f"row-{600 - row}" for row in range(600)], id="falling ids in text"),
+        pytest.param("day", np.datetime64("2024-01-01") + np.arange(600) // 20, id="dates"),
+        pytest.param("clinic", NOISE[np.arange(600) // 20], id="groups"),
+    ],
+)
+def test_a_stratified_split_of_rows_whose_order_shows_is_named(init, name, column):
+    table, call = TABLE.assign(**{name: column}), {"split": "75/25", "id": "id", "seed": 86420}
+
+    def made(folder, rows, **options):
+        overview, _ = init(folder, data=rows, **call, **options)
+        return overview.leaks, read_competition(overview.folder).rules.seed
+
+    (leak,), seed = made("open", table)
+    assert f'"{name}" shows the order' in leak and "--no-stratify" in leak
+    assert seed == 0
+    assert made("unstratified", table, no_stratify=True) == ([], 86420)
+    assert made("shuffled", table.sample(frac=1, random_state=1)) == ([], 86420)
+
+
+def test_a_dropped_column_does_not_show_the_order(init):
+    assert init(data=TABLE.assign(id=range(600)), split="75/25", drop=["id"])[0].leaks == []
 
 
 def test_rows_in_both_tables_are_counted(init):
