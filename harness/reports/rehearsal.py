@@ -26,7 +26,7 @@ def rehearsal_text(rehearsal: Rehearsal) -> str:
         if rehearsal.repeats
         else f"{team} does not repeat: two fits gave probabilities up to "
         f"{rehearsal.repeat_gap:.2g} apart, so its score could not be verified. Give every source "
-        "of randomness a seed, as in np.random.default_rng(0), and do not use the clock.",
+        "of randomness a seed, as in random.Random(0), and do not use the clock.",
     ]
     blocks = [
         last_lines(rehearsal.log),

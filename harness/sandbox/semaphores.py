@@ -3,7 +3,8 @@
 import _multiprocessing
 import ctypes
 import mmap
-import multiprocessing
+import multiprocessing.context
+import multiprocessing.heap
 import multiprocessing.synchronize
 from typing import Any
 
@@ -26,4 +27,9 @@ class _UnnamedSemLock:
 
 def use_private_semaphores() -> None:
     vars(_multiprocessing)["SemLock"] = _UnnamedSemLock
-    multiprocessing.set_start_method("fork", force=True)
+    # Only a fork inherits them, so every start method forks. The entry may still choose one.
+    contexts, fork = vars(multiprocessing.context), multiprocessing.get_context("fork")
+    contexts["_concrete_contexts"].update(spawn=fork, forkserver=fork)
+    contexts["_default_context"]._default_context = fork
+    # Shared values and arrays then go into the scratch folder.
+    vars(multiprocessing.heap.Arena)["_dir_candidates"].clear()

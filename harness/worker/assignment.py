@@ -85,7 +85,7 @@ class Assignment:
         if isinstance(error, Refusal):
             return failures.repeatable(error.message, self.folder)
         place = failures.team_place(error, self.folder) or self.build_place or self.job.entry.main
-        cause = failures.cause(error, self.job)
+        cause = failures.cause(error, self.job, self.split.target)
         return failures.repeatable(f"{place}, in {self.current_stage}: {cause}", self.folder)
 
     def send(self, header: Mapping[str, Any], payload: bytes = b"") -> None:

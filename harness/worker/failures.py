@@ -5,13 +5,16 @@ import os
 import re
 import traceback
 from pathlib import Path
+from urllib.error import URLError
 
 from harness.records import Job
 from harness.worker import limits
 
 _NOTEBOOK_CELL = re.compile(r"\.ipynb, cell \d+$", re.IGNORECASE)
+_BAD_ENCODING = re.compile(r"source code .*null bytes|\(unicode error\) 'utf-8'")
 _LONGEST_CAUSE = 300
 _SHOWN_FRAMES = 20
+_THROUGH_FIT = "data arrives through fit(X, y)"
 
 
 def _team_file(filename: str, folder: Path) -> str:
@@ -47,7 +50,10 @@ def team_traceback(error: BaseException, folder: Path) -> str:
     return repeatable(text, folder)
 
 
-def cause(error: BaseException, job: Job) -> str:
+def cause(error: BaseException, job: Job, target: str) -> str:
+    frames = traceback.walk_tb(error.__traceback__)
+    if any(frame.f_globals.get("__name__") == "harness.api" for frame, _ in frames):
+        return f"harness.load and harness.run do not work inside an entry: {_THROUGH_FIT}."
     if isinstance(error, SystemExit):
         return f"the entry called sys.exit({error.code!r}) before it had predicted"
     if isinstance(error, MemoryError):
@@ -58,7 +64,7 @@ def cause(error: BaseException, job: Job) -> str:
     if len(detail) > _LONGEST_CAUSE:
         detail = detail[:_LONGEST_CAUSE] + "…"
     stated = f"{type(error).__name__}: {detail}" if detail else type(error).__name__
-    return f"{stated.rstrip('.')}. {advice}" if (advice := _advice(error)) else stated
+    return f"{stated.rstrip('.')}. {advice}" if (advice := _advice(error, target)) else stated
 
 
 def _text(error: BaseException) -> str:
@@ -67,15 +73,25 @@ def _text(error: BaseException) -> str:
     return " ".join(text.strip().split("\n\n")[0].split())
 
 
-def _advice(error: BaseException) -> str:
+def _advice(error: BaseException, target: str) -> str:
     if notes := getattr(error, "__notes__", None):
         return str(notes[-1])
-    if isinstance(error, PermissionError | FileNotFoundError):
-        return "Outside files and the network are denied: data arrives through fit(X, y)."
+    if isinstance(error, PermissionError | FileNotFoundError | URLError):
+        return (
+            f"Outside files and the network are denied: {_THROUGH_FIT}, and files can be saved "
+            "in the current folder."
+        )
+    if isinstance(error, KeyError) and repr(target) in _text(error):
+        return "X does not hold the target: it arrives as y."
+    if isinstance(error, SyntaxError | ValueError) and _BAD_ENCODING.search(_text(error)):
+        return "Save the file as UTF-8."
     if isinstance(error, EOFError) and "reading a line" in str(error):
         return "Nobody can answer input() here; remove the call."
     if isinstance(error, ModuleNotFoundError):
-        return "It is not installed where entries are scored."
+        return (
+            "It is not installed where entries are scored. If it is a file of your own, hand in "
+            "a folder or zip that holds it and model.py."
+        )
     return ""
 
 

@@ -77,25 +77,38 @@ def _fit_in_r(
 def seed_everything(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
+    _seed_new_generators(f"import {seed}")
+
+
+def _seed_new_generators(seed: str) -> None:
+    """Replaces the entropy that default_rng() and RandomState() take when given no seed."""
+    vars(np.random.bit_generator)["randbits"] = random.Random(seed).getrandbits
 
 
 def build_model(assignment: Assignment, params: Mapping[str, Any]) -> Any:
     module = assignment.load()
     assignment.stage("build")
+    # Afresh for each model, since a search fits several in one process.
+    _seed_new_generators(f"build {assignment.job.seed}")
     model = module.build(**params)
-    for method in ("fit", "predict_proba"):
-        if isinstance(model, type) or not hasattr(model, method):
-            found = (
-                f"the class {model.__name__}, not an instance of it"
-                if isinstance(model, type)
-                else f"{'None' if model is None else type(model).__name__}, which has no {method}"
-            )
-            raise Refusal(
-                Status.FAILED,
-                f"{assignment.job.entry.main}, in build: build() returned {found}. "
-                "Return an unfitted model with fit(X, y) and predict_proba(X).",
-            )
+    if isinstance(model, type):
+        raise _not_a_model(assignment, f"the class {model.__name__}, not an instance of it")
+    _require_method(assignment, model, "fit")
     return model
+
+
+def _require_method(assignment: Assignment, model: Any, method: str) -> None:
+    if not hasattr(model, method):
+        kind = "None" if model is None else type(model).__name__
+        raise _not_a_model(assignment, f"{kind}, which has no {method}")
+
+
+def _not_a_model(assignment: Assignment, found: str) -> Refusal:
+    return Refusal(
+        Status.FAILED,
+        f"{assignment.job.entry.main}, in build: build() returned {found}. "
+        "Return an unfitted model with fit(X, y) and predict_proba(X).",
+    )
 
 
 def fit_model(
@@ -105,6 +118,8 @@ def fit_model(
     assignment.stage("fit")
     # Copy-on-write makes these cheap, and keeps changes in place away from later fits.
     model.fit(X.copy(deep=False), y.copy(deep=False))
+    # Some models, such as a StackingClassifier, have this method only once they are fitted.
+    _require_method(assignment, model, "predict_proba")
     return model
 
 
@@ -122,7 +137,7 @@ def positive_probabilities(model: Any, X: pd.DataFrame) -> Predictions:
         raise _invalid(f"returned the shape {values.shape}; expected ({rows},) or ({rows}, 2)")
     if values.ndim == 1 or values.shape[1] == 1:
         return _checked(values.reshape(-1), rows, "predict_proba")
-    positive = _checked(values[:, _positive_column(model)], rows, "predict_proba")
+    positive = _checked(values[:, _positive_column(model, returned)], rows, "predict_proba")
     sums = values.sum(axis=1)
     if (wrong := ~(np.abs(sums - 1) <= _ROW_SUM_TOLERANCE)).any():
         first = int(wrong.argmax())
@@ -133,7 +148,9 @@ def positive_probabilities(model: Any, X: pd.DataFrame) -> Predictions:
     return positive
 
 
-def _positive_column(model: Any) -> int:
+def _positive_column(model: Any, returned: Any) -> int:
+    if isinstance(returned, pd.DataFrame) and returned.columns.equals(pd.Index([1, 0])):
+        return 0
     if (classes := getattr(model, "classes_", None)) is None:
         return 1
     listed = np.asarray(classes).tolist()

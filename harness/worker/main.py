@@ -5,6 +5,7 @@ The job arrives on standard input, replies leave on standard output, and the log
 
 import errno
 import importlib
+import io
 import os
 import pickle
 import sys
@@ -27,6 +28,7 @@ def work(scratch: Path, split: Split | None = None) -> NoReturn:
     assignment = Assignment(job, split, scratch / "entry", open(os.dup(1), "wb"))  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    sys.stdout, sys.stderr = _unbuffered(1), _unbuffered(2)
     _move_in(assignment)
     task = importlib.import_module(f"harness.worker.{job.task}")
     seed_everything(job.seed)
@@ -46,6 +48,12 @@ def work(scratch: Path, split: Split | None = None) -> NoReturn:
     if os.getpid() == worker:
         assignment.send(ending)
     os._exit(0)
+
+
+def _unbuffered(descriptor: int) -> io.TextIOWrapper:
+    """Inherited streams believe that they can still seek, which breaks their reconfigure()."""
+    raw = io.FileIO(descriptor, "w", closefd=False)
+    return io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
 
 
 def _move_in(assignment: Assignment) -> None:

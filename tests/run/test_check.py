@@ -40,7 +40,7 @@ def test_check_shows_only_the_teams_lines(project):
 
 
 def test_check_says_when_a_model_does_not_repeat(project):
-    project.submit("ours", model(predict="return np.random.default_rng().random(len(X))"))
+    project.submit("ours", model(predict="import time; return np.full(len(X), time.time() % 1)"))
     assert "does not repeat" in project.harness("check", "ours", expect=1).stdout
 
 

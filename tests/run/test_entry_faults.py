@@ -17,6 +17,10 @@ FAULTS = {
     "no_build": ("x = 1\n", "failed", "no_build.py, in import: there is no function build"),
     "no_package": ("\nimport no_such_package\n", "failed", "no_package.py, line 2, in import"),
     "no_model": ("def build():\n    pass\n", "failed", "build() returned None"),
+    "no_proba": (model() + "\ndel Model.predict_proba\n", "failed", "has no predict_proba"),
+    "loads": ("import harness\nharness.load('.')\n", "failed", "do not work inside an entry"),
+    "wants_target": (model(fit="X.drop(columns='y')"), "failed", "it arrives as y"),
+    "null_bytes": ("\0".join("import os\n"), "failed", "Save the file as UTF-8"),
     "library_raises": (
         "\nfrom sklearn.linear_model import LogisticRegression\n"
         "def build():\n    return LogisticRegression()\n",
@@ -65,6 +69,7 @@ WORKING = {
     "nudged": model(predict=EXACT + "return p + 1e-6"),
     "float32": model(predict=EXACT + "return np.c_[1 - p, p].astype('float32')"),
     "reversed": model(fit="self.classes_ = [1, 0]", predict=EXACT + "return np.c_[p, 1 - p]"),
+    "framed": model(top="import pandas", predict=EXACT + "return pandas.DataFrame({1: p, 0: 1-p})"),
     "hard": model(predict="return (X['a'] > 1).astype(int)"),
     "a_vandal": model(fit="X.loc[:, 'a'] = 0.0; y[:] = 1; X.drop(columns='b', inplace=True)"),
     "chatty": model(fit="print('first')\nfor _ in range(100): print('x' * 10**6)\nprint('last')"),
@@ -74,7 +79,8 @@ WORKING = {
     ),
     "unseeded": model(
         predict="import random\n"
-        "return np.random.rand(len(X)) * random.random() * (hash('text') % 97 + 1) / 98"
+        "p = np.random.default_rng().random(len(X)) * np.random.RandomState().rand()\n"
+        "return p * np.random.rand(len(X)) * random.random() * (hash('text') % 97 + 1) / 98"
     ),
 }
 
@@ -116,6 +122,7 @@ def test_working_entries_are_scored_and_come_first(scored):
 def test_the_forms_of_a_prediction_score_alike(scored):
     results = scored[1]
     assert len({results[team]["log_loss"] for team in ("plain", "float32", "reversed")}) == 1
+    assert results["framed"]["log_loss"] == results["plain"]["log_loss"]
     assert results["plain"]["rank"] == results["reversed"]["rank"] != results["nudged"]["rank"]
 
 
