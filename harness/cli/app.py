@@ -2,6 +2,7 @@
 
 import errno
 import importlib
+import inspect
 import io
 import sys
 import traceback
@@ -62,14 +63,25 @@ def build_app() -> typer.Typer:
             app.add_typer(command, name=name)
         else:
             app.command(name)(command)
+    _keep_summaries_whole(app)
     return app
 
 
+def _keep_summaries_whole(app: typer.Typer) -> None:
+    """In a list of commands, a summary is cut to one line unless it is given as short_help."""
+    for command in app.registered_commands:
+        command.short_help = (inspect.getdoc(command.callback) or "").partition("\n\n")[0]
+    for group in app.registered_groups:
+        if group.typer_instance:
+            _keep_summaries_whole(group.typer_instance)
+
+
 def main() -> None:
-    # A name that the terminal cannot show must not stop the leaderboard.
+    # A name that the terminal cannot show must not stop the leaderboard, and a closed pipe must
+    # be met inside the command, where it ends quietly.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
         build_app()(prog_name="harness")
     except HarnessError as error:

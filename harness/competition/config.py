@@ -13,6 +13,7 @@ from harness.errors import InputError
 
 RULES_FILE = "competition.toml"
 MAX_BYTES = 1_000_000
+_FORWARD_SLASHES = 'Write paths with forward slashes, as in train = "data/train.csv".'
 
 
 def read_competition(folder: Path) -> Competition:
@@ -24,7 +25,12 @@ def read_competition(folder: Path) -> Competition:
             f"{path} has format = {version}, and this version of harness reads format {FORMAT}.\n"
             "Install a newer harness."
         )
-    return Competition(folder.resolve(), check_rules(settings, str(path)))
+    rules = check_rules(settings, str(path))
+    for name in rules.data.files():
+        # TOML reads the backslash in "data\train.csv" as the start of a tab.
+        if re.search(r"[\0-\x1f]", name):
+            raise InputError(f"{path} names the file {name!a}.\n{_FORWARD_SLASHES}")
+    return Competition(folder.resolve(), rules)
 
 
 def check_rules(settings: dict[str, Any], place: str) -> Rules:
@@ -95,7 +101,7 @@ def _syntax_hint(line: str, error: str) -> str:
     if "\xa0" in line:
         return "\\xa0 is a no-break space, as from a web page: type a plain space in its place."
     if "\\" in line:
-        return 'Write paths with forward slashes, as in train = "data/train.csv".'
+        return _FORWARD_SLASHES
     return (
         "A line is name = value, with text in straight quotes, numbers as in 0.5, "
         'and lists as in ["a", "b"].'

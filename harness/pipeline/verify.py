@@ -62,8 +62,10 @@ def verify_competition(
     )
     files = leaderboard_files(publishing.as_published(competition, board))
     repeated = json.loads(files["leaderboard.json"])
-    found = compare(published.name, then, now, _read_json(published), repeated)
-    if found.faults or found.notes:
+    shown = _read_json(published)
+    found = compare(published.name, then, now, shown, repeated)
+    # Another machine may differ in the last digits, and then so do the files.
+    if found.faults or (found.notes and shown != repeated):
         return found
     return replace(found, faults=_altered_files(published, files))
 
@@ -76,7 +78,7 @@ def _read_json(published: Path) -> Any:
 
 
 def _altered_files(published: Path, files: Mapping[str, bytes]) -> list[str]:
-    """With equal predictions on an equal machine, the files are equal but for git's line ends."""
+    """With equal scores, the files are equal but for git's line ends."""
     return [
         f"{published.name}/{name} is not what the run gives"
         for name, content in files.items()

@@ -61,7 +61,8 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         return Manifest.model_validate_json((folder / NAME).read_bytes())
     except FileNotFoundError:
-        raise InputError(f"There is no {place} to compare with. Run `harness run` first.") from None
+        command = "harness run --final" if folder.name.endswith("-final") else "harness run"
+        raise InputError(f"There is no {place} to compare with. Run `{command}` first.") from None
     except ValidationError as error:
         first = error.errors()[0]
         if first["loc"] == ("format",):

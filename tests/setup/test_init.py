@@ -11,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from projects import REPOSITORY, harness, synthetic_table
 from sklearn.model_selection import train_test_split
+from typer.testing import CliRunner
 
+from harness.cli.app import build_app
 from harness.competition.config import check_rules
 from harness.competition.data_rules import DataRules
 from harness.competition.new_folder import create_files
@@ -40,6 +42,14 @@ def test_the_command_divides_a_table_and_says_what_it_made(tmp_path):
 
     assert "already exists" in harness(*call, "--seed", 5, cwd=tmp_path, expect=2).stderr
     assert (tmp_path / "lab/competition.toml").read_text() == text
+
+
+@pytest.mark.parametrize("group", [[], ["teams"], ["live"]])
+def test_help_cuts_no_summary(group):
+    assert (
+        "..."
+        not in CliRunner().invoke(build_app(), [*group, "--help"]).output.split("\nCommands:")[1]
+    )
 
 
 def test_every_data_setting_is_an_option_and_every_option_is_in_the_manual():

@@ -38,6 +38,7 @@ def test_all_faults_come_in_one_message_and_the_last_leaderboard_stays(project):
     ("text", "said"),
     [
         ("", "[data] target is missing"),
+        (DATA + r'test = "data\test.csv"', "forward slashes"),
         (DATA + "seed = 3", "belongs at the top"),
         ("cutoff = 0.3\n" + DATA, "belongs under [scoring]"),
         (

@@ -158,4 +158,7 @@ def test_verify_names_what_differs_and_by_how_much(project):
 def test_verify_finds_an_edited_leaderboard(project, name, old, new, named):
     path = project.folder / "leaderboard" / name
     path.write_bytes(path.read_bytes().replace(old.encode(), new.encode()))
+    # As on another machine, which must not excuse the edit.
+    manifest = path.with_name("manifest.json")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"platform": "another"}))
     assert named in project.harness("verify", expect=1).stdout
