@@ -46,7 +46,7 @@ def make_competition(teams: int) -> list[str]:
 
 @contextmanager
 def serving() -> Iterator[int]:
-    command = [HARNESS, "-C", FOLDER, "serve", "--port", "0"]
+    command = [str(HARNESS), "-C", str(FOLDER), "serve", "--port", "0"]
     with (
         (WORK / "live.log").open("w") as journal,
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=journal, text=True) as server,
@@ -72,7 +72,10 @@ def upload_to_score(client: Client, variants: list[float]) -> list[float]:
     seconds = []
     for variant in variants:
         time.sleep(2)
-        seconds.append(time_call(partial(score, client, variant))[0])
+        taken, team = time_call(partial(score, client, variant))
+        seconds.append(taken)
+        # The server is idle only once the leaderboard has been drawn.
+        client.wait(team["upload"]["number"], 30)
     return seconds
 
 

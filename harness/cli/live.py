@@ -175,4 +175,5 @@ def backup(
 
     with _instructor(context) as instructor:
         back_up(instructor.database, out)
-    print(f"Backed up to {out}. To restore it, stop the server and put it in place of server/.")
+    print(f"Backed up to {out}.")
+    print("To restore it, stop the server, put it in place of server/, and start the server again.")

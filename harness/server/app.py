@@ -9,7 +9,7 @@ from starlette.types import ASGIApp
 from harness.errors import MachineError
 from harness.server.api import answer, api_routes
 from harness.server.guards import with_headers
-from harness.server.journal import note_fault
+from harness.server.journal import note
 from harness.server.live import Live
 from harness.server.refusal import Refused
 from harness.server.site import Site
@@ -42,8 +42,8 @@ def build_app(live: Live) -> ASGIApp:
     app.include_router(api_routes(live))
     app.include_router(site.routes())
     app.add_route("/{name:path}", document)
-    expected = (Refused, MachineError, HTTPException, RequestValidationError, ClientDisconnect)
-    for kind in (*expected, Exception):
+    expected = (Refused, HTTPException, RequestValidationError, ClientDisconnect)
+    for kind in (*expected, MachineError, OSError, Exception):
         app.add_exception_handler(kind, refuse)
     return with_headers(app)
 
@@ -61,8 +61,8 @@ def _as_refusal(error: Exception) -> Refused:
             return Refused(400, f"The value of {first['loc'][-1]} is wrong: {first['msg']}.")
         case ClientDisconnect():
             return Refused(400, "The upload was cut off.")
-        case MachineError():
-            note_fault("A request was turned down", error)
+        case MachineError() | OSError():
+            note(f"A request was turned down: {error}")
             return Refused(503, "The server cannot store that at present. Tell your instructor.")
         case _:
             return Refused(500, "The server has a fault. Tell your instructor.")

@@ -12,7 +12,6 @@ from typing import BinaryIO
 from harness.competition.live_rules import LiveRules
 from harness.entries.find import read_entry
 from harness.entries.names import entry_suffix, is_archive
-from harness.errors import MachineError
 from harness.reports.text import printable
 from harness.server.allowance import require_may_upload
 from harness.server.database import Database
@@ -76,8 +75,6 @@ class Intake:
                 raise self._unusable(team, filename + fault.removeprefix(path.name))
             upload = self._record(team, parcel, filename, path, digest, receipt)
             return upload
-        except OSError as error:
-            raise MachineError(f"An upload cannot be stored: {error.strerror}.") from error
         finally:
             if upload is None or self._database.folder / upload.path != path:
                 shutil.rmtree(path.parent, ignore_errors=True)

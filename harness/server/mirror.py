@@ -13,8 +13,8 @@ from harness.entries.find import list_submissions
 from harness.entries.names import team_key
 from harness.server.choice import counting_upload
 from harness.server.database import FOLDER, Database
-from harness.server.teams import Team, team_by_id
-from harness.server.uploads import Upload, uploads_of
+from harness.server.teams import Team, all_teams, team_by_id
+from harness.server.uploads import Upload, uploads_by_team, uploads_of
 from harness.store.files import write_atomically
 
 SET_ASIDE = "set-aside"
@@ -38,6 +38,19 @@ def mirror(competition: Competition, database: Database, team_ids: Iterable[int]
                     "start `harness serve` once more before `harness run --final`."
                 )
     return notices
+
+
+def out_of_step(competition: Competition, database: Database) -> list[str]:
+    """The teams for whom submissions/ would give `run` another entry than the one that counts."""
+    present, _ = list_submissions(competition.submissions)
+    names = []
+    for team, uploads in uploads_by_team(database, all_teams(database)).items():
+        wanted = counting_upload(team, uploads, competition.rules)
+        if team.disqualified or (wanted and not wanted.failed):
+            held = [_held_upload(path, uploads) for path in present.get(team_key(team.name), [])]
+            if held != ([wanted.digest] if wanted else []):
+                names.append(team.name)
+    return names
 
 
 def _mirror_team(

@@ -23,8 +23,10 @@ from harness.server.teams import all_teams
 from harness.server.uploads import Upload, uploads_by_team
 
 POLL_SECONDS = 0.25
-# Ranking holds the interpreter that also serves the page, so it gets a fifth of the time at most.
-REST_FACTOR = 4
+# Drawing holds the interpreter that also serves the page, and so slows each request that it meets.
+# Resting this many times as long keeps those to a few in a hundred. A small class needs no rest.
+REST_FACTOR = 50
+BRIEF_SECONDS = 0.02
 MAX_REST_SECONDS = 5
 
 
@@ -62,7 +64,8 @@ class Publisher:
             except Exception as error:
                 note_fault("The leaderboard was not updated", error)
                 stopping.wait(MAX_REST_SECONDS)
-            stopping.wait(min(REST_FACTOR * (time.thread_time() - started), MAX_REST_SECONDS))
+            excess = max(0, time.thread_time() - started - BRIEF_SECONDS)
+            stopping.wait(min(REST_FACTOR * excess, MAX_REST_SECONDS))
 
     def refresh(self) -> None:
         database, rules = self._database, self._competition.rules

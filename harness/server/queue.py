@@ -59,10 +59,9 @@ def settle_cost(database: Database, upload: Upload, cost: Cost) -> None:
     )
 
 
-def requeue(database: Database, state: State) -> int:
+def requeue(database: Database, state: State) -> None:
     with database.transaction():
         database.rows("UPDATE uploads SET state = ? WHERE state = ?", State.QUEUED, state)
-        return int(database.value("SELECT changes()"))
 
 
 def rescore(database: Database, uploads: Iterable[Upload]) -> None:

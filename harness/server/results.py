@@ -1,7 +1,9 @@
 """Writes a run's outcome into the database."""
 
 import json
+import re
 from dataclasses import asdict
+from pathlib import PurePosixPath
 
 from harness.records import Run, Status
 from harness.reports.failure import log_text
@@ -24,7 +26,7 @@ def record_result(
             "refit = ?, use_cache = 1 WHERE id = ?",
             State.DONE,
             run.status,
-            printable(run.message),
+            _as_uploaded(printable(run.message), upload),
             score,
             ok,
             run.refit,
@@ -34,7 +36,7 @@ def record_result(
             "REPLACE INTO outputs VALUES (?, ?, ?)",
             upload.id,
             public,
-            log_text(run),
+            _as_uploaded(log_text(run), upload),
         )
         settle_cost(database, upload, Cost.QUOTA if ok else Cost.ATTEMPT)
         if ladder:
@@ -45,6 +47,12 @@ def public_predictions(database: Database, upload: Upload) -> bytes:
     """Empty for an upload that failed."""
     statement = "SELECT public_predictions FROM outputs WHERE upload = ?"
     return bytes(database.value(statement, upload.id) or b"")
+
+
+def _as_uploaded(text: str, upload: Upload) -> str:
+    """An entry runs under its name in submissions/, which its team has never seen."""
+    stored = re.escape(PurePosixPath(upload.path).name)
+    return re.sub(rf"(?<![\w/.-]){stored}(?!\w)", lambda _: upload.filename, text)
 
 
 def _climb_from(database: Database, scores: PublicScores, changed: Upload) -> None:

@@ -12,7 +12,8 @@ from harness.server.fitter import Fitter
 def serve(folder: Path, *, host: str, port: int, jobs: int | None, trust_entries: bool) -> None:
     competition = read_competition(folder)
     isolation: Isolation = "trusted" if trust_entries else "required"
-    opener = partial(open_sandbox, competition, jobs=jobs, isolation=isolation)
+    preload = ["harness.worker.tune"] if competition.rules.tuning.trials else []
+    opener = partial(open_sandbox, competition, jobs=jobs, isolation=isolation, preload=preload)
     with closing(Fitter(competition, opener)) as fitter:
         from harness.server.hosting import host_competition
 

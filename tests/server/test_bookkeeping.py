@@ -169,6 +169,20 @@ def test_the_instructors_own_file_is_set_aside_and_never_lost(books, project):
     assert [path.name for path in books.competition.submissions.iterdir()] == ["someone else.py"]
 
 
+def test_run_is_told_when_a_kill_or_a_restore_left_submissions_behind(books, project):
+    books.finish(books.upload(content=b"first"), predictions(0.5))
+    books.mirror()
+    assert unscored_notice(project.folder) == ""
+
+    books.finish(books.upload(content=b"better"), predictions(1))
+    assert "uploads that count for ada" in unscored_notice(project.folder)
+    books.mirror()
+    assert unscored_notice(project.folder) == ""
+
+    set_disqualified(books.database, books.team(), True)
+    assert "uploads that count for ada" in unscored_notice(project.folder)
+
+
 def test_one_teams_lost_file_is_reported_and_holds_up_no_other_team(books, database):
     lost, kept = (books.finish(books.upload(name), predictions(1)) for name in "ab")
     (database.folder / lost.path).unlink()

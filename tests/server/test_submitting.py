@@ -50,6 +50,7 @@ def test_a_failed_entry_tells_its_team_why_and_never_replaces_a_good_one(server,
     done = team.submit(tmp_path / "model.py", expect=1)
 
     assert "my secret idea" in done.stderr and "my own words" in done.stderr
+    assert "model.py, line" in done.stderr and "steady.py" not in done.stderr
     assert "2 scored entries and 3 attempts" in done.stdout
     assert server.board()["steady"]["log_loss"] == good["score"]["log_loss"]
     assert team.mirrored() == {"steady.py": sloped(1).encode()}
@@ -237,6 +238,20 @@ def test_the_kit_needs_a_sign_in_and_holds_no_test_label(server):
 
     assert list(test.columns) == ["id", "a", "b", "colour"]
     assert server.get("/kit.zip").status_code == 401
+
+
+def test_an_upload_that_cannot_be_stored_is_refused_at_no_cost(server):
+    team = server.team("no room")
+    team.score(sloped(1))
+    uploads = server.project.folder / "server/uploads"
+    aside = uploads.rename(uploads.with_name("aside"))
+    uploads.touch()
+    answer = team.send(sloped(2))
+    uploads.unlink()
+    aside.rename(uploads)
+
+    assert answer.status_code == 503 and "cannot store" in answer.json()["refused"]
+    assert team.overview()["attempts_left"] == 4
 
 
 def test_a_sandbox_that_dies_is_replaced_at_no_cost_to_the_team(server):
