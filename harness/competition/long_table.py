@@ -2,21 +2,25 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pandas._libs.sparse import IntIndex
 from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 from harness.competition.data_rules import DataRules
 from harness.competition.files import codes_of, require_filled
 from harness.tables.cells import Cells
-from harness.tables.limits import HEAD_ROWS, MAX_CODES
+from harness.tables.limits import MAX_CODES
+from harness.tables.names import find_column
 from harness.tables.origin import listed, quoted
-from harness.tables.text import Text, flags, to_pandas
+from harness.tables.text import Text, matches, to_pandas
+from harness.tables.threads import for_each
 from harness.tables.values import Column, as_numbers
 
 _COUNT_NAME = re.compile(r"count(?!r|y)|cnt|qty|quantity|freq|times|^n($|[_ .])", re.IGNORECASE)
@@ -55,15 +59,17 @@ class LongTable:
     def frame(self, ids: Text, vocabulary: Text) -> pd.DataFrame:
         """`ids` has no repeats."""
         rows, counts, edges = self._by_code(ids, vocabulary)
-        sparse = pd.arrays.SparseArray.from_indices  # type: ignore[attr-defined]
+        # The public constructors take several times as long, to check each of thousands of columns.
+        sparse = pd.arrays.SparseArray._simple_new  # type: ignore[attr-defined]
+        size, dtype = len(ids), pd.SparseDtype(np.float64, 0.0)
+        index = partial(cast(Any, IntIndex), size, check_integrity=False)
         places = np.arange(len(vocabulary)).reshape(-1, 1)
         blocks = [
-            (sparse(counts[start:end], rows[start:end], len(ids), fill_value=0.0), place)
+            (sparse(counts[start:end], index(rows[start:end]), dtype), place)
             for (start, end), place in zip(pairwise(edges), places, strict=True)
         ]
         names = pd.Index(self.column_names(vocabulary))
-        # The usual constructor spends as long again on checking each of thousands of columns.
-        frame: pd.DataFrame = create_dataframe_from_blocks(blocks, pd.RangeIndex(len(ids)), names)
+        frame: pd.DataFrame = create_dataframe_from_blocks(blocks, pd.RangeIndex(size), names)
         return frame
 
     def rows(self, ids: Text) -> pd.DataFrame:
@@ -118,18 +124,19 @@ class LongTable:
 def read_long_table(cells: Cells, rules: DataRules, id_name: str) -> LongTable:
     id_column = cells.require(rules.long_id or id_name, "long_id")
     code, count = _roles(cells, id_column, rules)
-    encoded = []
-    for column, what in ((id_column, "an id"), (code, "a code")):
+
+    def encoded(column: str) -> Any:
         text = codes_of(cells, column)
-        require_filled(cells, column, text, what)
-        encoded.append(text.dictionary_encode())
+        require_filled(cells, column, text, "a code" if column == code else "an id")
+        return text.dictionary_encode()
+
+    ids, codes = for_each(encoded, (id_column, code), len(cells))
     counts = as_numbers(Column(cells, count)) if count else np.ones(len(cells))
     if count and np.isnan(counts).any():
         index = int(np.isnan(counts).argmax())
         raise cells.fault(
             index, count, "stands where a count was expected", "Fill or delete the row"
         )
-    ids, codes = encoded
     return LongTable(
         cells,
         (id_column, code, count or "count"),
@@ -147,8 +154,11 @@ def _places(values: Text, among: Text) -> NDArray[np.int32]:
 
 def _roles(cells: Cells, id_column: str, rules: DataRules) -> tuple[str, str | None]:
     """The code and count columns. Without a count, each row counts once."""
-    code = rules.long_code and cells.require(rules.long_code, "long_code")
-    count = rules.long_count and cells.require(rules.long_count, "long_count")
+    code = cells.require(rules.long_code, "long_code") if rules.long_code else None
+    count = cells.require(rules.long_count, "long_count") if rules.long_count else None
+    if not code and not count:
+        rest = [name for name in cells.columns if name != id_column]
+        code, count = find_column(rest, "code"), find_column(rest, "count")
     others = [name for name in cells.columns if name not in (id_column, code, count)]
     if not code and not count and len(others) == 2:
         numeric = [name for name in others if _is_numeric(cells, name)]
@@ -163,12 +173,12 @@ def _roles(cells: Cells, id_column: str, rules: DataRules) -> tuple[str, str | N
         raise cells.origin.fault(
             f"has the columns {listed(cells.columns, 8)}, and it is not clear which holds the "
             "code and which the count",
-            'Name them "code" and "count" and keep no others',
+            'Name them "code" and "count"',
             'long_code = "..." with long_count = "..."',
         )
-    return code, count or None
+    return code, count
 
 
 def _is_numeric(cells: Cells, name: str) -> bool:
-    first = cells.text(name)[:HEAD_ROWS].drop_null()
-    return bool(flags(pc.match_substring_regex(first, r"^\s*-?[\d.,]+(?i:e[-+]\d+)?\s*$")).all())
+    first = cells.head(name).drop_null()
+    return bool(matches(first, r"^(-?[\d.,]+(?i:e[-+]\d+)?)?$").all())

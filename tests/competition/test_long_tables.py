@@ -45,6 +45,11 @@ def test_the_columns_may_come_in_any_order_and_rows_without_a_count_count_once(l
     assert load("id,code\n01,A\n01,A\n05,A\n").split.X_train["code_A"].tolist() == [2, 0, 0]
 
 
+def test_columns_named_code_and_count_need_no_setting(load):
+    long = "id,year,Code,Count\n01,2024,7,3\n05,2024,7,1\n"
+    assert load(long).split.X_train.to_dict("list") == {"Code_7": [3, 0, 0]}
+
+
 def test_two_columns_of_numbers_need_to_be_told_apart(load):
     long = "id,p,q\n01,3,0042\n05,1,0042\n"
     with pytest.raises(InputError, match="long_code"):
