@@ -18,9 +18,9 @@ from harness.tables.grid import Grid
 from harness.tables.header import refuse_repeats, rename
 from harness.tables.limits import HEAD_ROWS, MAX_BYTES
 from harness.tables.names import find_column, name_key
-from harness.tables.numbers import marks_shown, parse_numbers, undecorated
+from harness.tables.numbers import fits, parse_numbers, undecorated
 from harness.tables.origin import Origin, listed, quoted
-from harness.tables.text import Text, as_text, flags, tidy
+from harness.tables.text import Text, as_text, flags, matches, tidy
 from harness.tables.unpack import Format, unpack
 
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)*|\.\.\.1|__index_level_\d+__")
@@ -43,6 +43,9 @@ class Cells:
     def text(self, column: str) -> Text:
         cells = self.columns[column]
         return _text(self.as_written(column) if self.as_written and not is_text(cells) else cells)
+
+    def head(self, column: str) -> Text:
+        return pc.utf8_trim_whitespace(_cast(self.columns[column][:HEAD_ROWS]))
 
     def find(self, column: str | None) -> str | None:
         return None if column is None else find_column(self.columns, column)
@@ -72,12 +75,19 @@ class Cells:
     @cached_property
     def sample(self) -> Text:
         """The first cells of all columns, from which the file's habits are judged."""
-        firsts = [_cast(column[:HEAD_ROWS]) for column in self.columns.values()]
-        return pc.unique(pc.utf8_trim_whitespace(pa.concat_arrays([as_text([]), *firsts])))
+        return pa.concat_arrays([as_text([]), *map(self.head, self.columns)])
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        return marks_shown(undecorated(self.sample))
+        """Only columns of numbers have a say, and not one of lists such as 1,2 and 1,2,3."""
+        encoded = self.sample.dictionary_encode(null_encoding="encode")
+        bare = undecorated(encoded.dictionary)
+        places = encoded.indices.to_numpy().reshape(len(self.columns), -1)
+        point, comma = fits(bare, ".")[places], fits(bare, ",")[places]
+        others = matches(bare, r"\d")[places] & ~point & ~comma
+        numeric = ~others.any(axis=1)
+        only = {".": point & ~comma, ",": comma & ~point}
+        return {mark for mark, cells in only.items() if cells[numeric].any()}
 
 
 def is_text(column: Any) -> bool:
@@ -117,8 +127,8 @@ def read_cells(
     keep = ~_blank_rows(columns, len(grid.rows))
     if written and not keep.all() and not any(map(is_text, columns)):
         keep = ~_blank_rows([written()[place] for place in places.values()], len(grid.rows))
-    if keep.any() and _ends_with_totals(columns, np.flatnonzero(keep)):
-        keep[np.flatnonzero(keep)[-1]] = False
+    if len(filled := np.flatnonzero(keep)) and _ends_with_totals(columns, filled):
+        keep[filled[-1]] = False
     mask = None if keep.all() else pa.array(keep)
 
     def kept(column: Any) -> Any:
@@ -127,7 +137,7 @@ def read_cells(
     return Cells(
         origin,
         dict(zip(places, map(kept, columns), strict=True)),
-        grid.rows[keep],
+        grid.rows if mask is None else grid.rows[keep],
         grid.separator,
         (lambda name: kept(written()[places[name]])) if written else None,
     )

@@ -69,6 +69,8 @@ def infer_kind(column: Column) -> Kind | None:
 def convert(column: Column, kind: Kind | None, *, stated: bool = False) -> Any:
     """A NumPy array of float64 or dates, or a pandas array of text."""
     if kind is Kind.TEXT:
+        if column.model and not stated:
+            _refuse_cut_zeros(column, column.model)
         missing = column.cells.origin.reading.missing
         return to_pandas(without(column.text, missing if stated else (*MISSING, *missing)))
     if kind is Kind.DATE:
@@ -132,6 +134,24 @@ def _mostly(present: Text, test: Any) -> bool:
         or (cells_bad == kinds_bad and cells_good > 1 and cells_bad <= max(1, cells_good / 10))
         or (kinds_good > _FEW and kinds_bad <= max(3, kinds_good / 10))
     )
+
+
+def _refuse_cut_zeros(column: Column, model: Column) -> None:
+    """A spreadsheet saves the code 02134 as 2134, which a model would take for a new category."""
+    numeric = pc.ascii_is_decimal(column.text)
+    if not numeric.true_count or pc.starts_with(column.text, "0").true_count:
+        return
+    codes = pc.unique(model.text)
+    short = pc.ascii_ltrim(codes.filter(matches(codes, r"^0\d+$")), "0")
+    if (cut := flags(pc.is_in(column.text, short)) & ~flags(pc.is_in(column.text, codes))).any():
+        name = quoted(column.name)
+        raise column.fault(
+            cut,
+            f"lacks the leading zeros that it has in {model.cells.origin.name}",
+            "Spell the codes alike in both files",
+            f"numbers = [{name}]",
+            f"text = [{name}]",
+        )
 
 
 def _refuse_units(column: Column, sample: Text) -> None:

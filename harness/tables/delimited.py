@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -19,11 +20,14 @@ from harness.tables.regular import read_regular
 _ENCODINGS = ("utf-8", "windows-1252")
 _SEPARATORS = "\t;,| "
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t -~])"?[\r\n]', re.IGNORECASE)
-_REMARKS = ("#", "```")
+_REMARK = re.compile(r"#(\s|#|$)|#[^,;|\t]*$|```")
 _NOT_A_TABLE = re.compile(
     rb'\s*(<!doctype|<html|<\?xml|%PDF|\[?\s*\{\s*"|version https://git-lfs)', re.IGNORECASE
 )
 _HEAD_CELLS = 30_000
+
+# Its warning about bytes that are not text would stand above our own message.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def read_delimited(
@@ -40,7 +44,7 @@ def read_delimited(
         # Either each row ends with a separator, or R has left its row names without a heading.
         if all(is_blank(cells[-1:]) for cells in below):
             names = [*names, ""]
-        elif content.startswith(b'"') and len({cells[0] for cells in below}) == len(below):
+        elif _has_row_names(below, separator, quoted_header=content.startswith(b'"')):
             names = ["", *names]
     wraps = any("\n" in cell for row in head if row.number <= header.last_row for cell in row.cells)
     skip = header.last_row
@@ -50,6 +54,13 @@ def read_delimited(
         return grid
     body = (row for row in _rows(content, separator, origin) if row.number > header.last_row)
     return grid_of_rows(names, _fitted(body, names, separator, origin), separator)
+
+
+def _has_row_names(rows: list[list[str]], separator: str, *, quoted_header: bool) -> bool:
+    """Between commas, a value too many in each row may as well be half of a decimal number."""
+    firsts = {cells[0] for cells in rows}
+    counted = separator not in ", " and all(map(str.isdigit, firsts))
+    return len(firsts) == len(rows) and (quoted_header or counted)
 
 
 def _as_utf8(content: bytes, origin: Origin) -> bytes:
@@ -148,7 +159,7 @@ def _fitted(rows: Iterable[Row], names: list[str], separator: str, origin: Origi
             yield row
         elif is_blank(row.cells[width:]) and is_blank(names[count:]):
             yield Row(row.number, (row.cells + [""] * width)[:width])
-        elif not (count < width and row.cells[0].startswith(_REMARKS)):
+        elif not (count < width and _REMARK.match(separator.join(row.cells))):
             raise origin.fault(
                 f"found {count} value{'s' * (count != 1)} ({quoted(separator.join(row.cells))}), "
                 f"where the header has {width}",

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 def name_key(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def match_columns(names: Iterable[str], wanted: Iterable[str]) -> dict[str, str]:

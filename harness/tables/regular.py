@@ -14,7 +14,7 @@ from pyarrow import csv as arrow_csv
 from harness.tables.grid import Grid
 from harness.tables.names import name_key
 from harness.tables.reading import Reading
-from harness.tables.text import MISSING_VALUE
+from harness.tables.text import MISSING_VALUE, matches, raw_bytes
 from harness.tables.threads import for_each
 
 _LINE_END = re.compile(rb"\r\n|\r|\n")
@@ -41,8 +41,7 @@ def read_regular(
     column's name key is in `verbatim`. None there stands for all columns.
     """
     ends = list(islice(_LINE_END.finditer(content), skip))
-    has_quotes = b'"' in content
-    if len(ends) < skip or (has_quotes and f'{separator} "'.encode() in content):
+    if len(ends) < skip:
         return None
     start = ends[-1].end() if ends else 0
     body = pa.py_buffer(content)[start:]
@@ -61,7 +60,7 @@ def read_regular(
         ]
     parsed = _parse(body, separator, types, missing) if set(types) != {pa.large_string()} else []
     columns = parsed or as_written()
-    if not columns or (has_quotes and len(columns[0]) != _count_lines(content, start)):
+    if not columns or (b'"' in content and any(map(_has_odd_quotes, columns))):
         return None
     grid = Grid(names, columns, np.arange(skip + 1, skip + 1 + len(columns[0])), separator)
     return replace(grid, as_written=as_written) if parsed else grid
@@ -77,9 +76,8 @@ def _may_have_commas(rows: Sequence[Sequence[str]], separator: str, reading: Rea
 def _likely_type(cells: Sequence[str], missing: Collection[str]) -> Any:
     present = [cell for cell in cells if cell not in missing]
     joined = "\n".join(present) + "\n"
-    widths = set(map(len, present))
-    # Digits of one width may be codes, with zeros in front further down.
-    if len(widths) == 1 and min(widths) > 2 and all(map(str.isdigit, present)):
+    # Numbers that are never short may be codes, with zeros in front further down.
+    if all(len(cell) > 2 and cell.isdigit() for cell in present):
         return pa.large_string()
     return next((kind for form, kind in _TYPES if form.fullmatch(joined)), pa.large_string())
 
@@ -108,8 +106,10 @@ def _joined(column: Any) -> Any:
     return column.combine_chunks() if pa.types.is_large_string(column.type) else column
 
 
-def _count_lines(content: bytes, start: int) -> int:
-    ends = content.count(b"\n", start)
-    if b"\r" in content:
-        ends += content.count(b"\r", start) - content.count(b"\r\n", start)
-    return ends + (not content.endswith((b"\n", b"\r")))
+def _has_odd_quotes(column: Any) -> bool:
+    """Whether a quotation mark has joined lines, or stands behind a space, where Arrow keeps it."""
+    if not pa.types.is_large_string(column.type):
+        return False
+    content = raw_bytes(column)
+    suspect = content.view(np.uint8).min(initial=255) <= ord("\r") or (content == ord('"')).any()
+    return bool(suspect and matches(column, r'[\r\n]|^ +"').any())

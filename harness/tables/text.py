@@ -44,21 +44,27 @@ def tidy_cell(cell: str) -> str:
 
 
 def tidy(text: Text) -> Text:
-    if not len(text) or _is_tidy_ascii(text):
-        return text
-    if pc.all(pc.string_is_ascii(text)).as_py() is False:
+    # As signed bytes, all that is not ASCII is below zero.
+    lowest = raw_bytes(text).min(initial=127)
+    if lowest < 0:
         return rewrite(text, tidy_cell)
-    return without(pc.ascii_trim(text, " \t\r\n\v\f\0"), [""])
+    if lowest <= ord(" "):
+        text = pc.ascii_trim(text, " \t\r\n\v\f\0")
+    edges = _edges(text)
+    has_empty = np.count_nonzero(edges[1:] == edges[:-1]) != text.null_count
+    return without(text, [""]) if has_empty else text
 
 
-def _is_tidy_ascii(text: Text) -> bool:
-    """By the raw bytes, which spares most columns a copy."""
-    _, offsets, content = text.buffers()
-    edges = np.frombuffer(offsets, np.int64)[text.offset : text.offset + len(text) + 1]
-    if np.count_nonzero(edges[1:] == edges[:-1]) != text.null_count or edges[0] == edges[-1]:
-        return False
-    # As signed bytes, all that is not ASCII is below the space too.
-    return bool(np.frombuffer(content, np.int8)[edges[0] : edges[-1]].min() > ord(" "))
+def raw_bytes(text: Text) -> NDArray[np.int8]:
+    """Of all cells, end to end. A look at them spares most columns a copy."""
+    edges = _edges(text)
+    return np.frombuffer(text.buffers()[2] or b"", np.int8)[edges[0] : edges[-1]]
+
+
+def _edges(text: Text) -> NDArray[np.int64]:
+    if not len(text):
+        return np.zeros(1, np.int64)
+    return np.frombuffer(text.buffers()[1], np.int64, len(text) + 1, 8 * text.offset)
 
 
 def rewrite(text: Text, change: Callable[[str], str]) -> Text:

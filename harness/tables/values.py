@@ -40,7 +40,7 @@ class Column:
 
     @once
     def present(self) -> Text:
-        return without(self.text, (*MISSING_VALUE, *self.cells.origin.reading.missing))
+        return self._present(self.text)
 
     @once
     def plain(self) -> NDArray[np.float64] | None:
@@ -56,8 +56,7 @@ class Column:
     @once
     def has_words(self) -> bool:
         """Whether cells from all over the column show that it has neither numbers nor dates."""
-        missing = (*MISSING_VALUE, *self.cells.origin.reading.missing)
-        some = without(tidy(spread(self.raw)), missing).drop_null()
+        some = self._present(tidy(spread(self.raw))).drop_null()
         return len(some) > HEAD_ROWS and not matches(some, rf"\pN|{TRUTHS}").any()
 
     @once
@@ -71,6 +70,9 @@ class Column:
     ) -> InputError:
         """A fault in the first of the cells `where`."""
         return self.cells.fault(int(where.argmax()), self.name, problem, repair, *settings)
+
+    def _present(self, text: Text) -> Text:
+        return without(text, (*MISSING_VALUE, *self.cells.origin.reading.missing))
 
 
 def as_numbers(column: Column, *, drop_unit: bool = False) -> NDArray[np.float64]:
@@ -187,7 +189,7 @@ def _date_order(column: Column) -> str:
         return ""
     for source in (column, column.model) if column.model else (column,):
         shown = shown or dates.orders_shown(source.present)
-        shown = shown or dates.orders_shown(source.cells.sample)
+        shown = shown or dates.orders_shown(pc.unique(source.cells.sample))
     if len(shown) == 1:
         return shown.pop()
     doubtful = text.filter(in_doubt if in_doubt.any() else second > 12)

@@ -43,6 +43,14 @@ def test_shuffled_rows_keep_their_ids_labels_and_usage(load):
     assert (data.answers.private == (rows["Usage"] == "Private")).all()
 
 
+def test_codes_whose_zeros_a_spreadsheet_has_cut_do_not_pass_as_new_categories(load):
+    tables = {"train": TRAIN.assign(zip="02134"), "test": TEST.assign(zip="2134")}
+    with pytest.raises(InputError, match='row 2, column "zip": "2134" lacks the leading zeros'):
+        load(**tables)
+    split = load(**tables, numbers=["zip"]).split
+    assert {*split.X_train["zip"], *split.X_test["zip"]} == {2134}
+
+
 def test_the_order_depends_on_no_label_but_on_the_files_secret_order(load):
     order = list(load().test_order)
     assert list(load(test=TEST.assign(y=TEST["y"].to_numpy()[::-1])).test_order) == order

@@ -66,6 +66,8 @@ FAULTY = {
     "empty": (b"", "is empty"),
     "only line ends": (b"\n\n\n\n\n\n", "is empty"),
     "cut short": (b"x,y,z\n1,2,3\n4,5", "row 3: found 2 values"),
+    "cut short, with a #": (b"x,y,z\n#1,2,3\n#2,5\n", "row 3: found 2 values"),
+    "unquoted decimal commas": (b"x,y\n1,2,5\n2,3,5\n", "row 2: found 3 values"),
     "unquoted comma": (b"x,y\n1,a\n2,b\n3,c,d\n", "row 4: found 3 values"),
     "open quote": (b'x,y\n1,a\n2,"b\n3,c\n4,d\n', "row 3: a quotation mark"),
     "two open quotes": (b'x,y\n1,a\n2,"b\n3,c\n4,"d\n', "row 3: a quotation mark"),

@@ -101,6 +101,8 @@ SPELLINGS = {
     "pandas index": EXPECTED.to_csv(),
     "pandas index twice": EXPECTED.reset_index(names="Unnamed: 0").to_csv(),
     "R's write.table": EXPECTED.to_csv(sep=" ", index_label=False, quoting=2, na_rep="NA"),
+    "R's write.table without quotes": EXPECTED.to_csv(sep="\t", index_label=False),
+    "remark": lines(*LINES[:3], "# checked, twice", *LINES[3:]),
     **{f"missing as {mark}": CLEAN.replace(",,", f",{mark},") for mark in ("NA", "?", " ", "#N/A")},
     **{
         f"dates as {spelling}": days(spelling)
@@ -133,6 +135,15 @@ def test_rows_of_a_workbook_are_counted_from_the_top_of_the_sheet():
     assert list(read_table(content, "t", Reading(header_row=4))) == ["x", "z"]
 
 
+def test_parquet_gives_its_named_index_and_its_short_floats_as_csv_does():
+    frame = pd.DataFrame({"x": np.float32([0.1, 0.7])}, pd.RangeIndex(1, 3, name="id"))
+    assert read_table(frame.to_parquet(), "t").to_dict("list") == {"id": [1, 2], "x": [0.1, 0.7]}
+
+
+def test_lists_of_answers_are_no_sign_of_decimal_commas():
+    assert read_table(b"x\tz\n1.125\t1,2\n2.250\t1,2,3\n", "t")["x"].tolist() == [1.125, 2.25]
+
+
 def test_as_text_keeps_every_cell_as_typed():
     table = read_table(b"id,p\n007, 0.50\nNA,\n", "t", as_text=True)
     assert table.to_dict("list") == {"id": ["007", "NA"], "p": ["0.50", ""]}
@@ -149,6 +160,7 @@ def test_quoted_line_breaks_and_separators_stay_in_their_cell():
         (["TRUE", "false", "True"], [1, 0, 1]),
         (["0", "1", "3+", "2", "3+"], ["0", "1", "3+", "2", "3+"]),
         (["12345"] * 150 + ["01234"], ["12345"] * 150 + ["01234"]),
+        (["250", "4019"] * 75 + ["0389"], ["250", "4019"] * 75 + ["0389"]),
         (["01", "02", "12"], [1, 2, 12]),
         (["1", "12345678901234567890"], ["1", "12345678901234567890"]),
         (["12.5%", "50%"], [0.125, 0.5]),
