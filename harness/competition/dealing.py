@@ -7,10 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from harness.competition.answers import USAGE
+from harness.competition.digests import digest, shuffled_order
 from harness.competition.draft import Draft
 from harness.competition.files import open_table, unique_ids
 from harness.competition.labels import UNLABELLED, label_key, resolve_classes
-from harness.competition.leaks import order_clue, order_leaks, scored_labels
+from harness.competition.leaks import draw_leak, order_clue, order_leaks, scored_labels
 from harness.competition.loading import Data, read_source
 from harness.competition.splitting import Shares, draw_usage, split_rows
 from harness.errors import InputError
@@ -19,8 +20,10 @@ from harness.tables.text import to_pandas
 from harness.tables.write import csv_bytes, text_columns
 
 
-def divide(draft: Draft, shares: Shares, *, stratify: bool) -> tuple[Draft, list[str], str | None]:
-    """The divided draft, the leaks of its table's order, and a column that tells on the draw."""
+def divide(
+    draft: Draft, shares: Shares, *, stratify: bool, seed_given: bool
+) -> tuple[Draft, list[str]]:
+    """The divided draft, and what its table's order could tell."""
     rules = draft.rules.data
     whole = draft.typed[rules.train]
     with draft.staged() as folder:
@@ -28,12 +31,19 @@ def divide(draft: Draft, shares: Shares, *, stratify: bool) -> tuple[Draft, list
         target = table[match_columns(table.columns, [rules.target])[rules.target]]
         labels = resolve_classes(target, rules, rules.train).encode(target, rules.train)
     labelled = np.flatnonzero(labels != UNLABELLED)
+    aside = match_columns(table.columns, filter(None, [rules.target, rules.id, *rules.drop]))
+    withheld = [column for name, column in aside.items() if name != rules.id]
+    leaks = order_leaks(labels, whole)
+    if stratify and (clue := order_clue(table.drop(columns=withheld).iloc[labelled])):
+        leaks.append(draw_leak(clue, whole, seed_given=seed_given))
+        if not seed_given:
+            # Keyed on the labels: the same table gives the same split, and no team can repeat it.
+            labelled = labelled[shuffled_order(digest(labels), len(labelled))]
     strata = _strata(target.iloc[labelled], labels[labelled])
     drawn = split_rows(strata, shares, draft.rules.seed, stratify=stratify)
     rows = {part: labelled[positions] for part, positions in drawn.items()}
     rows["train"] = np.concatenate([rows["train"], np.flatnonzero(labels == UNLABELLED)])
 
-    aside = match_columns(table.columns, filter(None, [rules.target, rules.id, *rules.drop]))
     features = table.drop(columns=list(aside.values())).iloc[rows["train"]]
     text = list(dict.fromkeys([*rules.text, *text_columns(features)]))
     divided = draft.with_tables({part: csv_bytes(table.iloc[rows[part]]) for part in rows})
@@ -45,9 +55,7 @@ def divide(draft: Draft, shares: Shares, *, stratify: bool) -> tuple[Draft, list
         own[path] = {"decimal": "."} if rules.decimal == "," else {}
     named = {getattr(divided.rules.data, part): f"the {part} part of {whole}" for part in rows}
     divided = replace(divided.with_settings(text=text, file=own), typed={**draft.typed, **named})
-    withheld = [column for name, column in aside.items() if name != rules.id]
-    clue = order_clue(table.drop(columns=withheld).iloc[labelled]) if stratify else None
-    return divided, order_leaks(labels, whole), clue
+    return divided, leaks
 
 
 def _strata(target: pd.Series, labels: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harness.competition.config import RULES_FILE
 from harness.competition.loading import Data
 from harness.records import Answers
 
@@ -56,18 +55,15 @@ def order_clue(table: pd.DataFrame) -> str | None:
     return best if best is not None and distance(best) <= min(_NEAR, rows / 20) else None
 
 
-def draw_leak(clue: str, name: str, seed: int) -> str:
+def draw_leak(clue: str, name: str, *, seed_given: bool) -> str:
     """A stratified draw takes known places within each class, so the gaps show test labels."""
-    guess = (
-        f"guesses the seed, which is therefore left out of {RULES_FILE},"
-        if seed
-        else "repeats the draw with seed 0"
+    cause = (
+        f'"{clue}" shows the order of the rows in {name}, so a team that repeats a stratified '
+        "draw could work out test labels from the kit."
     )
-    return (
-        f'The split is stratified, and "{clue}" shows the order of the rows in {name}. A team that '
-        f"{guess} can work out test labels from the kit. Make the competition again, "
-        "with --no-stratify or with the table's rows shuffled."
-    )
+    if seed_given:
+        return f"{cause} Make the competition again, without --seed or with --no-stratify."
+    return f"{cause} This one is closed: the rows were first shuffled, as no team can repeat."
 
 
 def _balanced_sample(labels: NDArray[np.int64]) -> NDArray[np.intp]:

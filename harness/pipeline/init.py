@@ -1,7 +1,6 @@
 """Make a competition's folder."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from harness.competition.dealing import divide, mark_private
 from harness.competition.draft import Draft
 from harness.competition.example import example_files, example_folder
 from harness.competition.init_request import InitRequest, check_form, read_request
-from harness.competition.leaks import draw_leak, find_leaks, order_leaks, scored_labels
+from harness.competition.leaks import find_leaks, order_leaks, scored_labels
 from harness.competition.loading import Data, load_data
 from harness.competition.new_folder import create_files, refuse_existing
 from harness.competition.overview import Overview, make_overview
@@ -34,12 +33,14 @@ def init_competition(folder: Path, options: Mapping[str, Any]) -> Overview:
     request = read_request(options, default_title=folder.resolve().name)
     typed = request.rules.data
     draft = Draft.fetched(request.rules)
-    downloaded, clue = {}, None
+    downloaded = {}
     if request.shares:
         whole = draft.rules.data.train
         if is_url(typed.train):
             downloaded[whole.replace("train", "source")] = draft.files[whole]
-        draft, leaks, clue = divide(draft, request.shares, stratify=request.stratify)
+        draft, leaks = divide(
+            draft, request.shares, stratify=request.stratify, seed_given="seed" in options
+        )
     data = draft.load()
     answers = _require_answers(data, request)
     if not request.shares:
@@ -49,10 +50,6 @@ def init_competition(folder: Path, options: Mapping[str, Any]) -> Overview:
         draft, data = mark_private(draft, data, request.private, stratify=request.stratify)
     if typed.positive is None:
         draft = draft.with_settings(positive=data.positive_name)
-    if clue is not None:
-        leaks.append(draw_leak(clue, typed.train, draft.rules.seed))
-        # The rules' seed goes out with the kit, the leaderboard and every job.
-        draft = replace(draft, rules=draft.rules.model_copy(update={"seed": 0}))
 
     overview = make_overview(folder, data, [*find_leaks(data), *leaks])
     # A table that was named where it belongs, as in `init . --train data/train.csv`, stays there.

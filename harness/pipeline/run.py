@@ -65,7 +65,7 @@ def run_competition(
     entries, strays = find_entries(competition.submissions)
     notices = [f"submissions/{name} was not scored: an entry is {ENTRY_FORMS}." for name in strays]
     if not entries:
-        notices.append("There are no entries yet. Put each team's TEAM.py in submissions/.")
+        notices.append("Put each team's TEAM.py in submissions/.")
     if options.trials is None:
         options = replace(options, trials=competition.rules.tuning.trials)
     isolation = class_isolation(entries, trust_entries=options.trust_entries)

@@ -3,8 +3,6 @@ import pandas as pd
 import pytest
 from projects import synthetic_table
 
-from harness.competition.config import read_competition
-
 TABLE = synthetic_table(600, seed=3)
 YES = (TABLE.y == "Yes").to_numpy()
 NOISE = np.random.default_rng(0).random(600)
@@ -81,14 +79,24 @@ def test_a_stratified_split_of_rows_whose_order_shows_is_named(init, name, colum
     table, call = TABLE.assign(**{name: column}), {"split": "75/25", "id": "id", "seed": 86420}
 
     def made(folder, rows, **options):
-        overview, _ = init(folder, data=rows, **call, **options)
-        return overview.leaks, read_competition(overview.folder).rules.seed
+        return init(folder, data=rows, **call, **options)[0].leaks
 
-    (leak,), seed = made("open", table)
+    (leak,) = made("open", table)
     assert f'"{name}" shows the order' in leak and "--no-stratify" in leak
-    assert seed == 0
-    assert made("unstratified", table, no_stratify=True) == ([], 86420)
-    assert made("shuffled", table.sample(frac=1, random_state=1)) == ([], 86420)
+    assert made("unstratified", table, no_stratify=True) == []
+    assert made("shuffled", table.sample(frac=1, random_state=1)) == []
+
+
+def test_without_a_seed_the_draw_from_numbered_rows_cannot_be_repeated(init):
+    def drawn(folder, **options):
+        numbered = TABLE.assign(id=range(600))
+        overview, _ = init(folder, data=numbered, split="75/25", id="id", **options)
+        return pd.read_csv(overview.folder / "data/test.csv")
+
+    default, repeated = drawn("default"), drawn("repeated", seed=0)
+    assert default.equals(drawn("again"))
+    assert default.y.value_counts().equals(repeated.y.value_counts())
+    assert default.id.isin(repeated.id).mean() < 0.4
 
 
 def test_a_dropped_column_does_not_show_the_order(init):
