@@ -127,8 +127,9 @@ def read_cells(
     keep = ~_blank_rows(columns, len(grid.rows))
     if written and not keep.all() and not any(map(is_text, columns)):
         keep = ~_blank_rows([written()[place] for place in places.values()], len(grid.rows))
-    if len(filled := np.flatnonzero(keep)) and _ends_with_totals(columns, filled):
-        keep[filled[-1]] = False
+    if keep.any():
+        last = len(keep) - 1 - int(keep[::-1].argmax())
+        keep[last] = not _has_totals(columns, last)
     mask = None if keep.all() else pa.array(keep)
 
     def kept(column: Any) -> Any:
@@ -189,14 +190,14 @@ def _blank_rows(columns: list[Any], count: int) -> NDArray[np.bool_]:
     return blank
 
 
-def _ends_with_totals(columns: list[Any], rows: NDArray[np.int64]) -> bool:
-    """Whether the last row says "Total" and, if it says more, has the sum of some column."""
-    last = (column[rows[-1]].as_py() for column in columns)
-    filled = (place for place, cell in enumerate(last) if cell is not None and str(cell).strip())
-    if not _TOTAL.fullmatch(str(columns[next(filled)][rows[-1]].as_py()).strip()):
+def _has_totals(columns: list[Any], row: int) -> bool:
+    """Whether the row says "Total" and, if it says more, has the sum of some column above it."""
+    cells = (column[row].as_py() for column in columns)
+    filled = (place for place, cell in enumerate(cells) if cell is not None and str(cell).strip())
+    if not _TOTAL.fullmatch(str(columns[next(filled)][row].as_py()).strip()):
         return False
-    others = [_text(columns[place]).take(rows) for place in filled]
+    others = [_text(columns[place]) for place in filled]
     return not others or any(
-        np.isclose(np.nansum(numbers[:-1]), numbers[-1], rtol=1e-3) and numbers[-1] > 1
+        np.isclose(np.nansum(numbers[:row]), numbers[row], rtol=1e-3) and numbers[row] > 1
         for numbers in (parse_numbers(text, mark) for text in others for mark in ".,")
     )

@@ -80,7 +80,11 @@ def spread(text: Text) -> Text:
 
 
 def without(text: Text, spellings: Iterable[str]) -> Text:
-    found = pc.is_in(text, pa.array(list(spellings), pa.large_string()))
+    # Ids and names are longer than any spelling of a gap, which spares looking each one up.
+    shortest = pc.min(pc.binary_length(text)).as_py() or 0
+    if not (possible := [word for word in spellings if len(word.encode()) >= shortest]):
+        return text
+    found = pc.is_in(text, pa.array(possible, pa.large_string()))
     return pc.if_else(found, NOTHING, text) if found.true_count else text
 
 
