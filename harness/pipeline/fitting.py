@@ -101,6 +101,7 @@ def fit_after_search(competition: Competition, entry: Entry, runner: Runner, sea
     if not _is_publishable([search.params, drawn]):
         fault = f"{entry.main}: the tuned parameters are too long, or are not plain values"
         return Run(entry.team, Status.INVALID, fault, log=search.log)
+    # Cached even after a search that was cut short, so that --final scores the same model.
     fit = runner.run(fit_job(competition, entry, params=search.params, drawn=drawn))
     return replace(
         fit,
@@ -110,7 +111,6 @@ def fit_after_search(competition: Competition, entry: Entry, runner: Runner, sea
         predictions={"test": fit.predictions["test"]} if fit.status is Status.OK else {},
         values={"drawn": drawn} if drawn else {},
         cut_short=search.cut_short,
-        circumstantial=search.circumstantial or fit.circumstantial,
     )
 
 

@@ -104,7 +104,6 @@ def conclude(run: Run, ended: list[Trial]) -> Run:
         message=fault and f"Not tuned. {fault}",
         params=best.arguments,
         values={"drawn": best.drawn},
-        circumstantial=run.cut_short or bool(run.values.get("disturbed")),
     )
 
 

@@ -142,6 +142,17 @@ class _NoWorkers(MachineError):
     pass
 
 
+class _ClosedOnFailure(Client):
+    """A client that is left to the garbage collector can deadlock the start of the next one."""
+
+    def start(self, **options: Any) -> Any:
+        try:
+            return super().start(**options)  # type: ignore[no-untyped-call]
+        except BaseException:
+            self.close()  # type: ignore[no-untyped-call]
+            raise
+
+
 def _connect(address: str) -> Any:
     """A Client, most of whose methods have no types."""
     # Dask logs tracebacks of faults that are reported here in words.
@@ -149,7 +160,7 @@ def _connect(address: str) -> Any:
         logging.getLogger(logger).setLevel(logging.CRITICAL + 1)
     warnings.filterwarnings("ignore", module="distributed")
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        return _ClosedOnFailure(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except OSError as error:
         raise MachineError(
             f"No Dask scheduler answered at {address} within {CONNECT_SECONDS} seconds.\n"

@@ -196,7 +196,7 @@ def test_a_search_that_runs_out_of_time_keeps_its_best(bench):
     space = 'return {"slope": trial.suggest_float("slope", 1, 2), "kind": trial.number}'
     source = slope(fit="time.sleep(600 * (self.kind == 2))", space=space)
     run = bench.run(source, 9, tuning={"seconds": 4})
-    assert (run.status, run.cut_short, run.circumstantial) == (Status.OK, True, True)
+    assert (run.status, run.cut_short, run.circumstantial) == (Status.OK, True, False)
     assert run.params["kind"] in (0, 1)
 
 

@@ -64,7 +64,6 @@ class Fitter:
         for (number, fold), reply in self._forks.replies():
             if isinstance(reply, Lost):
                 if not self._made_room(reply, self._had_room[number, fold]):
-                    self._assignment.report(disturbed=True)
                     yield number, fold, f"{self._assignment.job.entry.main}, in fit: {reply.reason}"
                 continue
             self._shelf.update(reply.usage)
