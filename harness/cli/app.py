@@ -1,6 +1,8 @@
 """The command's entry point, and the one handler of errors."""
 
+import atexit
 import errno
+import gc
 import importlib
 import inspect
 import io
@@ -82,6 +84,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", line_buffering=True)
+    # Imports make many objects and no garbage, and at the end nothing is worth collecting.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         build_app()(prog_name="harness")
     except HarnessError as error:

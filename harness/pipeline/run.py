@@ -100,10 +100,12 @@ def _score(
         from harness.courses.aliases import FILE as ALIASES
         from harness.pipeline import publishing
         from harness.reports.failure import log_text
+        from harness.reports.pages.leaderboard import compile_templates
         from harness.reports.terminal import leaderboard_text
         from harness.store.publish import publish
 
         importlib.import_module("harness.scoring.rank")
+        compile_templates()
         serialiser = TypeAdapter(Leaderboard)
         require_answers(data, final=options.final)
         wait_turn()

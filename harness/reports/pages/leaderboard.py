@@ -5,10 +5,16 @@ from urllib.parse import quote
 
 from harness.metrics import SCORE_WORDS
 from harness.reports import wording
-from harness.reports.pages.frame import assets, render
+from harness.reports.pages.frame import assets, environment, render
 from harness.reports.pages.gauges import Scale, gain_scale
 from harness.reports.pages.numbers import compact
 from harness.scoring.leaderboard import HEADLINE_SCORES, Leaderboard, Standing
+
+
+def compile_templates() -> None:
+    """Compiling is most of what the pages cost, and can be done before there is a leaderboard."""
+    for name in ("frame", "parts", "rules", "ranking", "leaderboard", "team"):
+        environment().get_template(f"{name}.html")
 
 
 def leaderboard_pages(
