@@ -36,6 +36,7 @@ COMMANDS = {
     "submit": "live:submit",
     "live": "live:live",
 }
+_RUN_ENTRIES = ("run", "verify", "check", "tune", "explain", "predict")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _OUR_BUG = 3
 
@@ -48,6 +49,10 @@ def choose_folder(
 ) -> None:
     """Score a class's binary classifiers, and write a leaderboard that anyone can reproduce."""
     context.obj = folder
+    if context.invoked_subcommand in _RUN_ENTRIES:
+        from harness.sandbox.template_process import start_early
+
+        start_early()
 
 
 def build_app() -> typer.Typer:

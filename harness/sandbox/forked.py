@@ -5,8 +5,6 @@ import os
 import pickle
 import queue
 import socket
-import subprocess
-import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,8 +12,8 @@ from pathlib import Path
 
 from harness.errors import MachineError
 from harness.records import Split, Status
-from harness.sandbox.environment import entry_variables, python_command
 from harness.sandbox.launch import Launched
+from harness.sandbox.template_process import take_template
 from harness.sandbox.warden import Allowance, Ending
 
 _LONGEST_ENDING = 1024
@@ -25,36 +23,27 @@ class ForkLauncher:
     def __init__(
         self, slots: int, confine: bool, hidden: Sequence[Path], preload: Sequence[str]
     ) -> None:
-        pairs = [socket.socketpair(type=socket.SOCK_SEQPACKET) for _ in range(slots)]
-        far_ends = [far.fileno() for _, far in pairs]
-        self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
-        self._template = subprocess.Popen(
-            python_command("harness.sandbox.template"),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=self._complaints,
-            env=entry_variables(),
-            cwd="/",
-            pass_fds=far_ends,
-            # Out of Ctrl-C's reach, so that the wardens live to clean up.
-            start_new_session=True,
-        )
-        self._lanes = [near for near, _ in pairs]
+        self._template = take_template()
+        self._slots = slots
+        self._settings = {"confine": confine, "hidden": hidden, "preload": preload}
+        self._lanes: list[socket.socket] = []
         self._idle: queue.SimpleQueue[socket.socket] = queue.SimpleQueue()
-        for near, far in pairs:
-            far.close()
-            self._idle.put(near)
         self._split: Split | None = None
-        self._started = False
         self._starting = threading.Lock()
-        self._tell({"lanes": far_ends, "confine": confine, "hidden": hidden, "preload": preload})
 
-    def _tell(self, message: object) -> None:
-        assert self._template.stdin
+    def _start_wardens(self) -> None:
         try:
-            pickle.dump(message, self._template.stdin, pickle.HIGHEST_PROTOCOL)
-            self._template.stdin.flush()
-        except (OSError, ValueError) as error:
+            for _ in range(self._slots):
+                near, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
+                self._lanes.append(near)
+                self._idle.put(near)
+                with far:
+                    socket.send_fds(self._template.socket, [b"+"], [far.fileno()])
+            with self._template.socket.makefile("wb") as orders:
+                orders.write(b".")
+                for message in (self._settings, self._split):
+                    pickle.dump(message, orders, pickle.HIGHEST_PROTOCOL)
+        except OSError as error:
             raise self._lost() from error
 
     def hand(self, split: Split) -> None:
@@ -64,9 +53,8 @@ class ForkLauncher:
     def launch(self, allowance: Allowance) -> Iterator[Launched]:
         # Sending waits for the template's imports, which a run that is all cached never needs.
         with self._starting:
-            if not self._started:
-                self._tell(self._split)
-                self._started = True
+            if not self._lanes:
+                self._start_wardens()
         with ExitStack() as stack:
             lane = self._idle.get()
             stack.callback(self._idle.put, lane)
@@ -98,25 +86,19 @@ class ForkLauncher:
         return Ending(exit_code, Status(status) if status else None, limit)
 
     def _lost(self) -> MachineError:
-        said = ""
-        with suppress(OSError, ValueError):
-            said = os.pread(self._complaints.fileno(), 4000, 0).decode(errors="replace")
         return MachineError(
             "The process that starts entries has stopped, which is no team's fault. "
-            f"Check the machine's free memory and disk, and run again.\n{said}".strip()
+            "Check the machine's free memory and disk, and run again.\n"
+            f"{self._template.complaints()}".strip()
         )
 
     def close(self) -> None:
+        for line in (*self._lanes, self._template.socket):
+            with suppress(OSError):
+                line.shutdown(socket.SHUT_RDWR)
+        self._template.close(has_wardens=bool(self._lanes))
         for lane in self._lanes:
-            with suppress(OSError):
-                lane.shutdown(socket.SHUT_RDWR)
-        if not self._started:
-            self._template.kill()
-        self._template.wait()
-        for resource in (*self._lanes, self._complaints, self._template.stdin):
-            with suppress(OSError):
-                if resource:
-                    resource.close()
+            lane.close()
 
 
 def _abandon(lane: socket.socket) -> None:

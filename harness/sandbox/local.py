@@ -3,7 +3,6 @@
 import os
 import pickle
 import signal
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from harness.errors import MachineError
 from harness.records import Job, Run, Split, Status
 from harness.sandbox.launch import Launcher
 from harness.sandbox.runner import OnEvent
+from harness.sandbox.template_process import forks_entries
 from harness.sandbox.warden import Allowance, Ending
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class LocalSandbox:
         # The temporary folder holds every other entry's scratch folder.
         hidden = [*hidden, Path(os.path.expanduser("~")), Path(tempfile.gettempdir())]
         self._launcher: Launcher
-        if sys.platform == "linux" and os.environ.get("HARNESS_START") != "fresh":
+        if forks_entries():
             from harness.sandbox.forked import ForkLauncher
 
             self._launcher = ForkLauncher(slots, confine, hidden, preload)

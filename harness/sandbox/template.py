@@ -37,10 +37,15 @@ _LONGEST_ORDER = 1024
 def main() -> None:
     # Collecting during imports is wasted time, and later it would copy every shared page.
     gc.disable()
-    settings = pickle.load(sys.stdin.buffer)
-    for module in ("harness.worker.main", *settings["preload"]):
-        importlib.import_module(module)
+    importlib.import_module("harness.worker.main")
     importlib.import_module("harness.worker.warm").warm_up()
+    harness = socket.socket(fileno=os.dup(0))
+    lanes: list[socket.socket] = []
+    while received := socket.recv_fds(harness, 1, 1)[1]:
+        lanes.append(socket.socket(fileno=received[0]))
+    settings = pickle.load(sys.stdin.buffer)
+    for module in settings["preload"]:
+        importlib.import_module(module)
     confinement = None
     if settings["confine"]:
         from harness.sandbox.confine import Confinement
@@ -49,7 +54,6 @@ def main() -> None:
     split = pickle.load(sys.stdin.buffer)
     gc.freeze()
     gc.enable()
-    lanes = [socket.socket(fileno=number) for number in settings["lanes"]]
     while lanes:
         with lanes.pop() as lane:
             if os.fork() == 0:

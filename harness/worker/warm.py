@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-import harness.models  # noqa: F401
+from harness.models import Logit, Preprocessor
 
 
 def warm_up() -> None:
@@ -24,5 +24,6 @@ def warm_up() -> None:
     )
     with warnings.catch_warnings(action="ignore"):
         make_pipeline(columns, LogisticRegression()).fit(X, y).predict_proba(X)
+        make_pipeline(Preprocessor(), Logit()).fit(X, y).predict_proba(X)
         for trees in (RandomForestClassifier(1), HistGradientBoostingClassifier(max_iter=1)):
             trees.fit(X[["number"]], y).predict_proba(X[["number"]])
