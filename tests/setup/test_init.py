@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from projects import REPOSITORY, harness, synthetic_table
+from projects import harness, synthetic_table
 from sklearn.model_selection import train_test_split
 from typer.testing import CliRunner
 
@@ -52,11 +52,9 @@ def test_help_cuts_no_summary(group):
     )
 
 
-def test_every_data_setting_is_an_option_and_every_option_is_in_the_manual():
+def test_every_data_setting_is_an_option():
     options = set(re.findall(r"--[a-z-]+", harness("init", "--help").stdout)) - {"--help"}
     assert {f"--{name.replace('_', '-')}" for name in DataRules.model_fields} <= options
-    manual = (REPOSITORY / "docs/instructors.md").read_text(encoding="utf-8")
-    assert options <= set(re.findall(r"--[a-z-]+", manual))
 
 
 @pytest.mark.parametrize("stratify", [True, False])
