@@ -1,45 +1,21 @@
 """Each recipe in docs/recipes.md, run from the page itself on synthetic tables."""
 
 import json
-import os
 import re
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from projects import HARNESS, REPOSITORY
+from page_commands import run_steps, steps
+from projects import REPOSITORY
 
 PAGE = (REPOSITORY / "docs/recipes.md").read_text(encoding="utf-8")
 RECIPES = {section.partition("\n")[0]: section for section in PAGE.split("\n## ")[1:]}
 
 
 def follow(start_of_title, folder):
-    """Does what the recipe's blocks say, in one shell. Gives what it printed."""
     (recipe,) = (text for title, text in RECIPES.items() if title.startswith(start_of_title))
-    script = []
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", recipe, re.DOTALL):
-        comment, _, rest = block.partition("\n")
-        if language == "python":
-            script.append(f"cat > {comment.removeprefix('# ')} <<'END'\n{block}END")
-        elif language == "toml":
-            setting = rest.partition(" =")[0]
-            script.append(f"grep -q '^{setting} =' competition.toml")
-            script.append(f"sed -i.old 's/^{setting} =.*/{rest.strip()}/' competition.toml")
-        else:
-            script.append(block)
-    path = f"{Path(HARNESS[0]).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["sh", "-ec", "\n".join(script)],
-        cwd=folder,
-        env={**os.environ, "PATH": path},
-        capture_output=True,
-        text=True,
-        timeout=240,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    return run_steps(steps(recipe), folder)
 
 
 def numbers_after(label, printed):

@@ -1,19 +1,13 @@
 """The manual against the product."""
 
-import os
 import re
-import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 import reference_page
-from projects import HARNESS, REPOSITORY, harness
+from projects import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
-BLOCK = re.compile(r"(?:Save this as `(\S+)`:\s*)?```(\w+)\n(.*?)```", re.DOTALL)
-# Pages whose commands other tests follow, with the tables, downloads or server that they need.
-FOLLOWED_ELSEWHERE = ("README.md", "recipes.md", "live.md", "courses.md", "speed.md")
+NOT_OURS = {"--memory-limit", "--quick"}  # Dask's, and the benchmarks'
 
 
 def text_of(page):
@@ -42,33 +36,12 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_option_that_a_page_shows_exists():
-    known = set(re.findall(r"--[a-z-]+", reference_page.render())) | {"--help"}
+    known = set(re.findall(r"--[a-z-]+", reference_page.render())) | NOT_OURS | {"--help"}
     for page in PAGES:
-        for command in re.findall(r"(?:^|`)harness [^`\n#]*", text_of(page), re.MULTILINE):
+        for command in re.findall(r"(?:^harness |`harness |`--)[^`\n#]*", text_of(page), re.M):
             assert set(re.findall(r"--[a-z-]+", command)) <= known, (page.name, command)
 
 
-@pytest.mark.long
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if page.name not in FOLLOWED_ELSEWHERE and "```sh" in text_of(page)],
-    ids=lambda page: page.name,
-)
-def test_the_commands_that_a_page_shows_work(page, tmp_path):
-    folder = tmp_path / "example"
-    harness("init", folder, "--example")
-    shutil.copy(folder / "data/train.csv", folder / "visits.csv")
-    script = [
-        f"cat > {saved_as} <<'END'\n{block}END" if saved_as else block
-        for saved_as, language, block in BLOCK.findall(text_of(page))
-        if saved_as or language == "sh"
-    ]
-    path = f"{Path(HARNESS[0]).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        ["sh", "-ec", "\n".join(script)],
-        cwd=folder,
-        env={**os.environ, "PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"\(docs/(\w+\.md)\)", text_of(PAGES[0]))
+    assert set(listed) == {page.name for page in PAGES[1:]}
