@@ -47,7 +47,7 @@ def serve(
     if not all(map(find_spec, ("fastapi", "uvicorn", "python_multipart"))):
         raise InputError(
             "`harness serve` needs the server extra.\n"
-            'Install it with: pip install "leaderboard-harness[server]"'
+            'Install it from the folder of harness itself, with: pip install ".[server]"'
         )
     from harness.server.serve import serve
 

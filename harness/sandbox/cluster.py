@@ -19,7 +19,7 @@ try:
 except ModuleNotFoundError as error:
     raise MachineError(
         "--scheduler needs Dask, which is not installed.\n"
-        'Install it with: pip install "leaderboard-harness[dask]"'
+        'Install it from the folder of harness itself, with: pip install ".[dask]"'
     ) from error
 
 from harness.sandbox import cluster_worker

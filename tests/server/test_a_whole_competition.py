@@ -118,7 +118,7 @@ def test_without_the_extra_serve_says_what_to_install_and_submit_works(server, t
         command = [sys.executable, "-c", script, *arguments]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
-    assert "leaderboard-harness[server]" in without("serve").stderr
+    assert ".[server]" in without("serve").stderr
     token = server.team("plain").token
     sent = without("submit", "model.py", "--server", server.url, "--token", token)
     assert "Public score" in sent.stdout, sent.stderr
