@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, TypeAlias
 from harness.competition.example import is_example_entry
 from harness.competition.rules import Competition
 from harness.errors import InputError
-from harness.pipeline.fitting import run_entry
 from harness.pipeline.opening import Isolation, open_sandbox
 from harness.records import Answers, Entry, Form, Run
 from harness.sandbox.runner import Runner, in_parallel
@@ -85,12 +84,6 @@ def run_each(
         if show:
             show(len(runs), len(entries))
     return [runs[entry.team] for entry in entries]
-
-
-def class_runs(
-    competition: Competition, data: Data, entries: Sequence[Entry], runner: Runner
-) -> list[Run]:
-    return run_each(entries, runner, lambda entry: run_entry(competition, data, entry, runner))
 
 
 def data_fingerprint(data: Data, *, final: bool) -> str:
