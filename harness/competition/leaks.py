@@ -46,8 +46,8 @@ def order_clue(table: pd.DataFrame) -> str | None:
     shuffled = np.random.default_rng(0).permutation(rows)
 
     def distance(name: str) -> float:
-        ranks, _ = pd.factorize(table[name].take(shuffled), sort=True)
-        places = np.argsort(shuffled[np.argsort(ranks, kind="stable")])
+        places = np.empty(rows, np.intp)
+        places[shuffled[_sorting(table[name].take(shuffled))]] = np.arange(rows)
         return float(np.median(np.abs(np.diff(places))))
 
     best = min(table.columns, key=distance, default=None)
@@ -74,10 +74,14 @@ def _balanced_sample(labels: NDArray[np.int64]) -> NDArray[np.intp]:
     return random.permutation(np.concatenate([random.choice(c, size, False) for c in classes]))
 
 
+def _sorting(values: pd.Series) -> NDArray[np.intp]:
+    keys = values.to_numpy() if values.dtype.kind in "iufM" else pd.factorize(values, sort=True)[0]
+    return np.argsort(keys, kind="stable")
+
+
 def _lines_up(values: pd.Series, labels: NDArray[np.int64]) -> bool:
     per_class = len(labels) // 2
-    ranks, _ = pd.factorize(values, sort=True)
-    changes = np.count_nonzero(np.diff(labels[np.argsort(ranks, kind="stable")]))
+    changes = np.count_nonzero(np.diff(labels[_sorting(values)]))
     return per_class >= _FEWEST_PER_CLASS and bool(changes <= _MOST_CHANGES * per_class)
 
 

@@ -39,7 +39,8 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
             member = zipfile.ZipInfo(name)
             member.create_system = 3  # Unix, or the mode would be ignored.
             member.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+            # Higher levels take five times as long over a large table, to save a tenth.
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED, compresslevel=1)
     return out.getvalue()
 
 
