@@ -39,7 +39,7 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
             member = zipfile.ZipInfo(name)
             member.create_system = 3  # Unix, or the mode would be ignored.
             member.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
-            # Higher levels take five times as long over a large table, to save a tenth.
+            # Over a large table, higher levels cost much time and save little room.
             archive.writestr(member, content, zipfile.ZIP_DEFLATED, compresslevel=1)
     return out.getvalue()
 
