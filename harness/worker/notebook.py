@@ -96,8 +96,12 @@ def _changers(statements: list[Statement]) -> dict[str, list[int]]:
     definitions: dict[str, Statement] = {}
     # Names of one object share one set.
     twins: dict[str, set[str]] = {}
+    changing_methods: set[str] = set()
     for at, statement in enumerate(statements):
         in_place = statement.changes - statement.replaces
+        changing_methods |= statement.changing_methods
+        for method in changing_methods & statement.method_calls.keys():
+            in_place |= statement.method_calls[method]
         for function, passed in statement.calls.items():
             in_place |= effects.get(function, set())
             if function in definitions and definitions[function].changes_arguments:

@@ -26,6 +26,7 @@ _CHANGING_METHODS = {
     *("append", "extend", "insert", "remove", "pop", "clear", "sort", "reverse"),
     *("update", "setdefault", "add", "discard", "set_params", "set_output"),
 }
+_EXPLORING_METHOD = re.compile(r"(?:partial_)?fit|predict|transform|score")
 _SETTINGS = {"seed", "manual_seed", "set_seed", "set_config"}
 _COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
 
@@ -43,6 +44,10 @@ class Statement:
     calls: dict[str, set[str]] = field(default_factory=dict)
     """The names passed to each function that it calls."""
     changes_arguments: bool = False
+    method_calls: dict[str, set[str]] = field(default_factory=dict)
+    """The names on which it calls each method."""
+    changing_methods: set[str] = field(default_factory=set)
+    """For a class, the methods that change their object."""
     same_as: str = ""
     """For `a = b`, the name b: changing a in place changes it too."""
     always: bool = False
@@ -104,8 +109,11 @@ def _statement(node: ast.stmt, filename: str) -> Statement:
         statement.changes_when_called |= _changed_in_place(node) & statement.reads_when_called
         parameters = {inner.arg for inner in ast.walk(node) if isinstance(inner, ast.arg)}
         statement.changes_arguments = bool(_changed_in_place(node) & parameters - {"self"})
+        if isinstance(node, ast.ClassDef):
+            statement.changing_methods = _changing_methods(node)
     else:
         statement.changes |= _changed_in_place(node) & statement.reads
+        statement.method_calls = _method_calls(node)
         for call in ast.walk(node):
             if isinstance(call, ast.Call) and isinstance(call.func, ast.Name):
                 passed = (*call.args, *(keyword.value for keyword in call.keywords))
@@ -153,11 +161,33 @@ def _changed_in_place(node: ast.stmt) -> set[str]:
                 pass
             case _:
                 continue
-        while isinstance(owner, ast.Subscript | ast.Attribute):
-            owner = owner.value
-        if isinstance(owner, ast.Name):
-            names.add(owner.id)
+        names |= _root(owner)
     return names
+
+
+def _root(owner: ast.expr) -> set[str]:
+    """The `a` of `a.b[c]`, or nothing where that is not a name."""
+    while isinstance(owner, ast.Subscript | ast.Attribute):
+        owner = owner.value
+    return {owner.id} if isinstance(owner, ast.Name) else set()
+
+
+def _method_calls(node: ast.stmt) -> dict[str, set[str]]:
+    calls: dict[str, set[str]] = {}
+    for call in ast.walk(node):
+        if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute):
+            calls.setdefault(call.func.attr, set()).update(_root(call.func.value))
+    return calls
+
+
+def _changing_methods(node: ast.ClassDef) -> set[str]:
+    return {
+        method.name
+        for method in node.body
+        if isinstance(method, ast.FunctionDef)
+        and not _EXPLORING_METHOD.match(method.name)
+        and "self" in _changed_in_place(method)
+    }
 
 
 def _is_setting(node: ast.stmt) -> bool:

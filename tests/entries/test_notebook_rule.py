@@ -43,6 +43,11 @@ def load(tmp_path, *sources, **metadata):
         ["n = 3", "# harness: skip\nn = 4", "def build(): return n"],
         ["c = []\nsame = c", "same.append(3)\nsame = 1 / 0", "def build(): return c[0]"],
         ["def add(to): to.append(3)", "c = []\nadd(c)\nplot(c)", "def build(): return c[0]"],
+        [
+            "class A:\n  def choose(self, n): self.n = n\n  def fit(self, X): self.n = len(X)",
+            "a = A()\na.choose(3)\na.fit(df)\nother.choose(df)",
+            "def build(): return a.n",
+        ],
         ["c = []", "# harness: run\nlist.append(c, 3)", "def build(): return c[0]"],
         ["n = 3\ndef build(): return n", "if __name__ == '__main__':\n  n = 1 / 0"],
         ["import random\nrandom.seed(3)", "def build(): return int(random.random() * 13)"],
