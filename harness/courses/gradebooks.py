@@ -1,7 +1,5 @@
 """Grades as plain tables, and as the files that Canvas and Moodle import."""
 
-import csv
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,7 +11,7 @@ from harness.courses.membership import Mark
 from harness.courses.points import PARTS, Grade
 from harness.courses.roster import Student, student_columns, student_in
 from harness.errors import InputError
-from harness.reports.text import listed, spreadsheet_text
+from harness.reports.text import listed, spreadsheet_file, spreadsheet_text
 from harness.tables.numbers import to_numbers
 from harness.tables.read import read_table
 from harness.tables.reading import Reading
@@ -139,11 +137,7 @@ def moodle_file(marks: list[Mark], assignment: str) -> tuple[bytes | None, list[
 
 
 def spreadsheet(rows: Iterable[Sequence[object]]) -> bytes:
-    out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-    text = out.getvalue()
-    # Excel garbles accents unless the file starts with a byte order mark.
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+    return spreadsheet_file(map(_cell, row) for row in rows)
 
 
 class _Finder:

@@ -1,7 +1,6 @@
 """A team's table of predictions, matched to the test rows by id and never by position."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from harness.errors import InputError
 from harness.records import Entry, Predictions, Run, Status
 from harness.tables.names import find_column
 from harness.tables.numbers import to_numbers
+from harness.tables.origin import listed, quoted
 from harness.tables.read import read_table
 
 _PROBABILITY = re.compile(r"(?i)p|(predicted.)?prob(s|a|ability|abilities)?")
@@ -44,7 +44,7 @@ def _in_test_order(table: pd.DataFrame, test_ids: pd.Index, id_name: str) -> Pre
         first = int(unreadable.argmax())
         raise Unusable(
             f"has no number for {unreadable.sum():,} of {len(values):,} probabilities; "
-            f"the first is {_quoted([texts.iloc[first]])} for the id {_quoted([ids[first]])}."
+            f"the first is {quoted(texts.iloc[first])} for the id {quoted(ids[first])}."
         )
     if fault := probability_fault(values, len(test_ids)):
         raise Unusable(f"cannot be scored: {fault}.")
@@ -56,7 +56,7 @@ def _columns(names: list[str], id_name: str) -> tuple[str, str]:
     id_column = find_column(names, id_name) or (found[0] if len(found) == 1 else None)
     if id_column is None:
         raise Unusable(
-            f'has no column "{id_name}": its first row is {_quoted(names)}. Predictions are '
+            f'has no column "{id_name}": its first row is {listed(names, 3)}. Predictions are '
             f'matched by id, so start with the header "{id_name},probability".'
         )
     others = [name for name in names if name != id_column]
@@ -65,7 +65,7 @@ def _columns(names: list[str], id_name: str) -> tuple[str, str]:
         raise Unusable('has only ids. Add a column "probability", for the positive class.')
     if len(others) > 1:
         raise Unusable(
-            f"has {len(others)} columns that could be the probability: {_quoted(others)}. "
+            f"has {len(others)} columns that could be the probability: {listed(others, 3)}. "
             'Name the one for the positive class "probability".'
         )
     return id_column, others[0]
@@ -99,7 +99,7 @@ def _refuse_wrong_ids(ids: pd.Index, test_ids: pd.Index) -> None:
         "unknown": ids.difference(test_ids),
     }
     faults = [
-        f"{len(found):,} {fault} ({_quoted(list(found[:4]))})"
+        f"{len(found):,} {fault} ({listed(found, 3)})"
         for fault, found in wrong.items()
         if len(found)
     ]
@@ -107,7 +107,3 @@ def _refuse_wrong_ids(ids: pd.Index, test_ids: pd.Index) -> None:
         raise Unusable(
             f"has wrong ids: {', '.join(faults)}. Give each of the {len(test_ids):,} test ids once."
         )
-
-
-def _quoted(texts: Sequence[str]) -> str:
-    return ", ".join(f'"{text[:40]}"' for text in texts[:3]) + (", ..." if len(texts) > 3 else "")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +16,7 @@ from harness.pipeline.opening import open_sandbox
 from harness.records import Entry, Run
 from harness.sandbox.environment import package_versions, source_digest
 from harness.sandbox.runner import Runner
+from harness.store.cache import digest_of
 from harness.store.publish import publish
 
 if TYPE_CHECKING:
@@ -134,8 +133,7 @@ def _identity(competition: Competition, entry: Entry, split_digest: str) -> str:
         rules.limits.model_dump(),
     ]
     software = [package_versions(), source_digest("worker", "models")]
-    facts = json.dumps([entry.digest, split_digest, settings, software], sort_keys=True)
-    return hashlib.sha256(facts.encode()).hexdigest()[:10]
+    return digest_of(entry.digest, split_digest, settings, software)[:10]
 
 
 def _no_space(entry: Entry) -> InputError:

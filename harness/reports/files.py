@@ -1,13 +1,11 @@
 """leaderboard.json, .csv and .md. They hold no time, so equal inputs give equal bytes."""
 
-import csv
-import io
 import json
 from typing import Any
 
 from harness.metrics import SCORE_WORDS, ScoreName
 from harness.reports import wording
-from harness.reports.text import markdown_text, spreadsheet_text
+from harness.reports.text import markdown_text, spreadsheet_file, spreadsheet_text
 from harness.scoring.leaderboard import HEADLINE_SCORES, Baseline, Gain, Leaderboard, Standing
 
 FORMAT = 1
@@ -87,14 +85,9 @@ def _csv(board: Leaderboard) -> bytes:
         "baseline_says_yes": board.baseline.says_yes,
         "isolation": board.isolation,
     }
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow([*columns, *rules])
-    for row in zip(*columns.values(), strict=True):
-        writer.writerow(map(_csv_cell, (*row, *rules.values())))
-    text = out.getvalue()
-    # Excel garbles accents unless the file starts with a byte order mark.
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+    rows = zip(*columns.values(), strict=True)
+    cells = (map(_csv_cell, (*row, *rules.values())) for row in rows)
+    return spreadsheet_file([[*columns, *rules], *cells])
 
 
 def _csv_cell(value: object) -> object:

@@ -1,5 +1,7 @@
 """Users' text, kept as text wherever it is shown, and the one layout of terminal tables."""
 
+import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
@@ -28,6 +30,15 @@ def spreadsheet_text(text: str) -> str:
     """With an apostrophe before anything that a spreadsheet would take for a formula."""
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def spreadsheet_file(rows: Iterable[Iterable[object]]) -> bytes:
+    """CSV of cells that are already safe."""
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(rows)
+    text = out.getvalue()
+    # Excel garbles accents unless the file starts with a byte order mark.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 def markdown_text(text: str) -> str:
