@@ -92,7 +92,9 @@ def _from_scikit_learn(before: list[Any], last: Any, X: Any, y: Any) -> dict[str
         X = step.transform(X)
     reached = newton.log_likelihood(y, dense(last.decision_function(X)))
     errors = None
-    unpenalised = getattr(last, "C", 0) == math.inf or getattr(last, "penalty", "") is None
+    # Scikit-learn has had three ways to say so.
+    no_penalty = {"alpha": 0, "C": math.inf, "penalty": None}
+    unpenalised = any(getattr(last, name, "") == value for name, value in no_penalty.items())
     if unpenalised and len(names) <= MAX_COEFFICIENTS:
         matrix = check_array(X, accept_sparse="csc", dtype=np.float64)
         best = estimate(matrix, y, names, intercept=last.fit_intercept)

@@ -10,6 +10,7 @@ import pytest
 import statsmodels.formula.api as smf
 from projects import make_project, model, synthetic_table
 from sklearn import metrics as peer
+from sklearn.linear_model import LogisticRegression
 
 from harness.analysis.explain_importance import plan_shuffles
 from harness.analysis.explain_model import read_model
@@ -171,9 +172,14 @@ def test_a_penalised_model_inside_a_search_has_odds_ratios_but_no_p_values(lab):
     assert "rescaled" in summary.notes[1]
 
 
-def test_an_unpenalised_scikit_learn_model_gets_the_full_summary(lab):
+@pytest.mark.parametrize(("name", "value"), [("C", "np.inf"), ("alpha", "0")])
+def test_an_unpenalised_scikit_learn_model_gets_the_full_summary(lab, name, value):
+    if name not in LogisticRegression().get_params():
+        pytest.skip(f"this scikit-learn's LogisticRegression has no {name}")
     ours = explain_model(lab, "make_pipeline(Preprocessor(), Logit())").logistic
-    theirs = explain_model(lab, "make_pipeline(Preprocessor(), LogisticRegression(C=np.inf))")
+    theirs = explain_model(
+        lab, f"make_pipeline(Preprocessor(), LogisticRegression({name}={value}))"
+    )
     pd.testing.assert_frame_equal(theirs.logistic.to_frame(), ours.to_frame(), rtol=0.05)
     assert "one standard deviation" in ours.notes[0]
 

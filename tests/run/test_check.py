@@ -28,6 +28,7 @@ def test_check_cross_validates_and_reports_on_validation_without_test_labels(pro
     ):
         assert f"{expected:.4f}" in said.stdout
     assert "ready to hand in" in said.stdout
+    assert "Warning" not in said.stdout
     assert "no test labels" in project.harness("run", expect=2).stderr
 
 

@@ -48,7 +48,7 @@ ATTEMPTS = {
     "slow_other": "os.setpriority(0, {pid}, 19); assert os.getpriority(0, {pid}) == 19",
     "leave_group": "if not os.fork():\n    os.setsid(); os._exit(os.getpgrp() != os.getpid())\n"
     "assert os.wait()[1] == 0",
-    "hidden_memory": "os.memfd_create('x')",
+    "hidden_memory": "import ctypes; assert ctypes.CDLL(None).memfd_create(b'x', 0) >= 0",
 }
 ROOT_POWER = "assert int(open('/proc/self/status').read().split('CapEff:')[1].split()[0], 16)"
 if os.geteuid() == 0:

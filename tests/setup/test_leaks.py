@@ -71,7 +71,9 @@ def test_a_file_sorted_by_class_is_named(init):
     [
         pytest.param("id", np.arange(600), id="rising ids"),
         pytest.param("id", [f"row-{600 - row}" for row in range(600)], id="falling ids in text"),
-        pytest.param("day", np.datetime64("2024-01-01") + np.arange(600) // 20, id="dates"),
+        pytest.param(
+            "day", np.arange("2024-01", "2024-01-31", dtype="M8[D]").repeat(20), id="dates"
+        ),
         pytest.param("clinic", NOISE[np.arange(600) // 20], id="groups"),
     ],
 )
