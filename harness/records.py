@@ -51,6 +51,11 @@ class Split:
     times: NDArray[np.int64] | None = None
     """For time-ordered folds: each training row's rank in time, equal for equal times."""
 
+    @property
+    def train_share(self) -> float:
+        """The share of positives in the training rows: what the baseline predicts."""
+        return float(self.y_train.mean())
+
 
 @dataclass(frozen=True)
 class Answers:

@@ -12,14 +12,15 @@ import numpy as np
 from harness import metrics
 from harness.competition.grade_rules import GradeRules
 from harness.courses.stored import Stored
-from harness.courses.wheel import own_wheel, zipped
+from harness.courses.wheel import own_wheel
 from harness.errors import InputError, did_you_mean
 from harness.metrics import SCORE_WORDS, ScoreName
 from harness.records import Run, Status
 from harness.reports.failure import failure_text
-from harness.sandbox.environment import package_versions
+from harness.sandbox.versions import package_versions
 from harness.scoring.leaderboard import HEADLINE_SCORES
 from harness.scoring.score import Scorer
+from harness.store.zipping import zipped
 
 KEY = "answers.json"
 KIT = "competition"

@@ -2,12 +2,10 @@
 
 import base64
 import hashlib
-import io
-import zipfile
-from collections.abc import Mapping
 from importlib import metadata
 
 from harness.sandbox.environment import PACKAGE
+from harness.store.zipping import zipped
 
 DISTRIBUTION = "leaderboard-harness"
 
@@ -29,19 +27,6 @@ def own_wheel() -> tuple[str, bytes]:
     record = [f"{name},sha256={_digest(content)},{len(content)}" for name, content in files.items()]
     files[f"{info}/RECORD"] = "\n".join([*record, f"{info}/RECORD,,", ""]).encode()
     return f"{stem}-py3-none-any.whl", zipped(files)
-
-
-def zipped(files: Mapping[str, bytes]) -> bytes:
-    """Without dates, so that equal files give equal bytes. Scripts are executable."""
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w") as archive:
-        for name, content in files.items():
-            member = zipfile.ZipInfo(name)
-            member.create_system = 3  # Unix, or the mode would be ignored.
-            member.external_attr = (0o100755 if content.startswith(b"#!") else 0o100644) << 16
-            # Over a large table, higher levels cost much time and save little room.
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED, compresslevel=1)
-    return out.getvalue()
 
 
 def _digest(content: bytes) -> str:

@@ -60,7 +60,7 @@ def _rehearse(
     ]
     first, second, *fold_runs = _run_all([whole, whole, *by_fold], runner, show)
     y = split.y_train.to_numpy()
-    share = float(y.mean())
+    share = split.train_share
     cutoff = resolve_cutoff(rules.scoring.cutoff, share)
 
     def compare(rows: str, labels: ArrayLike, predictions: Predictions) -> Comparison:

@@ -100,7 +100,7 @@ def rank_class(
         runs,
         require_answers(data, final=final),
         title=rules.title,
-        train_share=float(data.split.y_train.mean()),
+        train_share=data.split.train_share,
         rank_by=rules.scoring.rank_by,
         cutoff=rules.scoring.cutoff,
         seed=rules.seed,

@@ -148,7 +148,7 @@ def _fit(
 def _assemble(
     competition: Competition, data: Data, entry: Entry, settings: BuildSettings, found: _Findings
 ) -> Explanation:
-    share = float(data.split.y_train.mean())
+    share = data.split.train_share
     cutoff = resolve_cutoff(competition.rules.scoring.cutoff, share)
     splits = list(found.splits)
     if found.test is not None and (answers := data.answers):

@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import json
-import platform
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from harness.competition.rules import Competition
 from harness.errors import EntryError
+from harness.pipeline.cache_keys import fit_key
 from harness.records import Entry, Form, Job, Run, Status
-from harness.sandbox.environment import package_versions, r_versions, source_digest
 from harness.sandbox.runner import Runner
-from harness.store.cache import digest_of, load_run, save_run
+from harness.store.cache import load_run, save_run
 
 if TYPE_CHECKING:
     from harness.competition.loading import Data
 
-# The rooms whose code can change what a fit predicts.
-_FITTING_ROOMS = ("competition", "entries", "models", "sandbox", "worker")
 _LONGEST_PARAMS = 10_000
 
 
@@ -80,7 +77,7 @@ def run_entry(
 
         return match_predictions(entry, data.test_ids, data.id_name)
     trials = competition.rules.tuning.trials if trials is None else trials
-    key = _cache_key(competition, data, entry, runner.isolation, trials)
+    key = fit_key(competition, data, entry, runner.isolation, trials)
     if use_cache and (cached := load_run(competition.cache, key, entry.team)):
         return cached
     search = Run(entry.team, Status.OK)
@@ -120,38 +117,3 @@ def _is_publishable(value: object) -> bool:
     except (ValueError, RecursionError):
         return False
     return len(text) <= _LONGEST_PARAMS and text.count(b"[") + text.count(b"{") <= 100
-
-
-def _cache_key(
-    competition: Competition, data: Data, entry: Entry, isolation: str, trials: int
-) -> str:
-    rules = competition.rules
-    return digest_of(
-        entry.digest,
-        data.split_digest,
-        rules.seed,
-        rules.limits.model_dump(),
-        _search_settings(competition, entry, trials) if trials else None,
-        isolation,
-        environment_digest(with_r=entry.form is Form.R),
-        source_digest(*_FITTING_ROOMS),
-    )
-
-
-def _search_settings(competition: Competition, entry: Entry, trials: int) -> object:
-    from harness.pipeline.tuning import may_have_space
-
-    if not may_have_space(entry):
-        return None
-    scoring = competition.rules.scoring
-    cutoff = scoring.cutoff if scoring.rank_by in ("error", "balanced_error") else None
-    return trials, competition.rules.tuning.model_dump(exclude={"trials"}), scoring.rank_by, cutoff
-
-
-def installed_versions(*, with_r: bool) -> dict[str, str]:
-    versions = {"python": platform.python_version(), **package_versions()}
-    return versions | r_versions() if with_r else versions
-
-
-def environment_digest(*, with_r: bool) -> str:
-    return digest_of(installed_versions(with_r=with_r), platform.system(), platform.machine())

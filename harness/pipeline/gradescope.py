@@ -19,7 +19,7 @@ def write_autograder(competition: Competition, out: Path, packages: Sequence[str
     rules = competition.rules
     data = load_data(competition)
     answers = require_answers(data, final=False)
-    train_share = float(data.split.y_train.mean())
+    train_share = data.split.train_share
     ids, labels = data.test_ids[answers.public], answers.labels[answers.public]
     key = AnswerKey(
         labels=dict(zip(ids.tolist(), labels.tolist(), strict=True)),

@@ -43,7 +43,7 @@ def kit_files(competition: Competition, data: Data) -> dict[str, bytes]:
     tables = kit_tables(competition.rules, data)
     rules = kit_rules(competition.rules, data, tables)
     rows = {name: len(table) for name, table in tables.items()}
-    sample = tables["test"][[data.id_name]].assign(probability=data.split.y_train.mean())
+    sample = tables["test"][[data.id_name]].assign(probability=data.split.train_share)
     return {
         **{f"data/{name}.csv": csv_bytes(table) for name, table in tables.items()},
         "sample_predictions.csv": csv_bytes(sample),

@@ -54,6 +54,14 @@ def _require_safe_to_write(competition: Competition, table: Path | None, out: Pa
                 f"--out is {out}, which is a table that this command reads, and would be lost.\n"
                 "Choose another name."
             )
+    if out.is_file():
+        with out.open("rb") as file:
+            header = file.readline(10_000)
+        if header and b"probability" not in header:
+            raise InputError(
+                f"--out is {out}, which holds something other than predictions, and would be "
+                "lost.\nChoose another name, or remove that file."
+            )
 
 
 def _predict(
@@ -81,7 +89,7 @@ def _predict(
     job = fit_job(competition, entry, params=settings.params, drawn=settings.drawn)
     run = require_ok(runner.run(job))
     chances = run.predictions["test"]
-    cutoff = resolve_cutoff(competition.rules.scoring.cutoff, float(split.y_train.mean()))
+    cutoff = resolve_cutoff(competition.rules.scoring.cutoff, split.train_share)
     names = (data.negative_name, data.positive_name)
     return PredictedRows(
         id_name="row" if ids is None else data.id_name,

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from harness.competition.rules import Competition
 from harness.courses.aliases import aliases, under_aliases
-from harness.pipeline.fitting import installed_versions
 from harness.records import Entry, Form, Run
 from harness.reports.files import leaderboard_files
 from harness.reports.pages.leaderboard import leaderboard_pages
+from harness.sandbox.versions import installed_versions
 from harness.scoring.leaderboard import Leaderboard
 from harness.store import manifest
 from harness.store.cache import digest_of

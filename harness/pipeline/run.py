@@ -11,6 +11,7 @@ from pathlib import Path
 from harness.competition.config import read_competition
 from harness.competition.rules import Competition
 from harness.entries.find import ENTRY_FORMS, find_entries
+from harness.pipeline.cache_keys import environment_digest
 from harness.pipeline.class_runs import (
     ShowProgress,
     class_isolation,
@@ -19,10 +20,10 @@ from harness.pipeline.class_runs import (
     require_answers,
     run_each,
 )
-from harness.pipeline.fitting import environment_digest, run_entry
+from harness.pipeline.fitting import run_entry
 from harness.pipeline.opening import Isolation, will_confine
 from harness.records import Entry, Form, Run
-from harness.sandbox.environment import source_digest
+from harness.sandbox.versions import source_digest
 from harness.scoring.leaderboard import Leaderboard
 from harness.store.cache import digest_of
 from harness.store.last_run import file_digest, recall_outcome, remember_outcome

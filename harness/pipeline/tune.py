@@ -14,8 +14,8 @@ from harness.entries.find import resolve_entry
 from harness.errors import EntryError, InputError
 from harness.pipeline.opening import open_sandbox
 from harness.records import Entry, Run
-from harness.sandbox.environment import package_versions, source_digest
 from harness.sandbox.runner import Runner
+from harness.sandbox.versions import package_versions, source_digest
 from harness.store.cache import digest_of
 from harness.store.publish import publish
 

@@ -70,7 +70,7 @@ def run_search(
         "trials": trials,
         "folds": rules.tuning.folds,
         "rank_by": rules.scoring.rank_by,
-        "cutoff": resolve_cutoff(rules.scoring.cutoff, float(split.y_train.mean())),
+        "cutoff": resolve_cutoff(rules.scoring.cutoff, split.train_share),
         "fit_seconds": rules.limits.seconds,
         "fit_memory_mb": rules.limits.memory_mb,
         "earlier": [asdict(trial) for trial in earlier],

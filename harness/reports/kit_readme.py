@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from harness.competition.loading import Data
 from harness.competition.rules import Rules
 from harness.metrics import SCORE_WORDS
-from harness.reports.text import markdown_text
+from harness.reports.text import listed, markdown_text
+from harness.sandbox.versions import installed_versions
+
+_NAMED = ("python", "scikit-learn", "pandas", "numpy", "statsmodels", "lightgbm", "xgboost")
 
 _CONTENTS = {
     "train": "rows to learn from",
@@ -49,6 +52,9 @@ without the id and the target, and `y` is 1 for the positive class and 0 otherwi
 only that way: in the real run an entry cannot open the data files or use the network. It has
 {seconds:g} seconds and {memory_mb:,} MB. In a notebook, `harness.load(".")` gives the same frames.
 
+Entries are scored with {versions}.
+Use the same: an entry that works with other versions may fail there, or score differently.
+
 ## Hand in one of these
 
 - `TEAM.py`, or `TEAM.zip` with `model.py` and its helpers
@@ -60,6 +66,7 @@ only that way: in the real run an entry cannot open the data files or use the ne
 
 def kit_readme(rules: Rules, data: Data, rows: Mapping[str, int]) -> str:
     """`rows` counts the rows of each of the kit's tables."""
+    installed = installed_versions(with_r=False)
     cutoff = rules.scoring.cutoff
     return _README.format(
         title=markdown_text(rules.title),
@@ -68,10 +75,11 @@ def kit_readme(rules: Rules, data: Data, rows: Mapping[str, int]) -> str:
         score=SCORE_WORDS[rules.scoring.rank_by],
         better="higher" if rules.scoring.rank_by == "auc" else "lower",
         cutoff="the training share" if cutoff == "prevalence" else cutoff,
-        share=data.split.y_train.mean(),
+        share=data.split.train_share,
         tables="\n".join(
             f"| `data/{name}.csv` | {count:,} {_CONTENTS[name]} |" for name, count in rows.items()
         ),
+        versions=listed([f"{name} {installed[name]}" for name in _NAMED if name in installed], 9),
         seconds=rules.limits.seconds,
         memory_mb=rules.limits.memory_mb,
     )

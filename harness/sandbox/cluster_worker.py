@@ -13,9 +13,9 @@ from distributed import Scheduler, SchedulerPlugin, Worker, WorkerPlugin, get_wo
 
 from harness.errors import HarnessError
 from harness.records import Form, Job, Run, Status
-from harness.sandbox.environment import package_versions, r_versions, source_digest
 from harness.sandbox.kernel import confinement_obstacle
 from harness.sandbox.local import LocalSandbox
+from harness.sandbox.versions import package_versions, r_versions, source_digest
 
 _SHOWN_DIFFERENCES = 5
 

@@ -1,12 +1,9 @@
-"""What entries run in: their variables, the installed packages, and our own code."""
+"""What entries run in: their variables, and where their interpreters are."""
 
-import hashlib
 import os
-import re
 import shutil
 import site
 import sys
-from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -52,17 +49,6 @@ def python_command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-u", "-m", module, *arguments]
 
 
-@cache
-def package_versions() -> dict[str, str]:
-    """Read from folder names, which is a hundred times quicker than importlib.metadata."""
-    versions: dict[str, str] = {}
-    for folder in filter(os.path.isdir, sys.path):
-        for name in os.listdir(folder):
-            if found := re.fullmatch(r"([^-]+)-([^-]+).*\.(?:dist|egg)-info", name):
-                versions.setdefault(re.sub(r"[_.]+", "-", found[1]).lower(), found[2])
-    return dict(sorted(versions.items()))
-
-
 def r_home() -> Path | None:
     if not (program := shutil.which("Rscript")):
         return None
@@ -77,26 +63,3 @@ def r_libraries() -> list[Path]:
     named = os.pathsep.join(os.environ.get(f"R_LIBS{kind}", "") for kind in ("", "_SITE", "_USER"))
     usual = [home / "library", home / "site-library", Path("/usr/local/lib/R/site-library")]
     return [*usual, *(Path(folder) for folder in named.split(os.pathsep) if folder)]
-
-
-@cache
-def r_versions() -> dict[str, str]:
-    """R's packages, named "R:package". Its own version is that of "R:base"."""
-    versions = {}
-    for library in r_libraries():
-        for description in sorted(library.glob("*/DESCRIPTION")):
-            if found := re.search(rb"^Version:\s*([\d.-]+)", description.read_bytes(), re.M):
-                versions[f"R:{description.parent.name}"] = found[1].decode()
-    return versions
-
-
-@cache
-def source_digest(*rooms: str) -> str:
-    """Of our own code, which an install from git changes without a new version number."""
-    digest = hashlib.sha256()
-    for room in rooms:
-        for folder, subfolders, names in os.walk(PACKAGE / room):
-            subfolders[:] = sorted(set(subfolders) - {"__pycache__", "example"})
-            for name in sorted(names):
-                digest.update(Path(folder, name).read_bytes())
-    return digest.hexdigest()

@@ -1,7 +1,6 @@
 """The team's side of the server's API. It needs no extra."""
 
 import http.client
-import io
 import json
 import os
 import secrets
@@ -9,7 +8,6 @@ import time
 import urllib.error
 import urllib.parse
 import urllib.request
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +15,7 @@ from typing import Any
 from harness.entries.find import read_entry
 from harness.errors import EntryError, InputError
 from harness.reports.text import printable
+from harness.store.zipping import zipped
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 PATIENCE_SECONDS = 60
@@ -34,11 +33,7 @@ def pack(path: Path) -> tuple[str, bytes]:
         raise EntryError(f"{entry.fault}\nNothing was sent.")
     if not path.is_dir():
         return name, path.read_bytes()
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for member, content in entry.files.items():
-            archive.writestr(member, content)
-    return f"{name}.zip", packed.getvalue()
+    return f"{name}.zip", zipped(entry.files)
 
 
 class Client:

@@ -1,10 +1,8 @@
 """Joins the parts of a live competition, runs them, and stops them cleanly."""
 
-import io
 import socket
 import sys
 import threading
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
@@ -37,6 +35,7 @@ from harness.server.sign_in import SignIn
 from harness.server.teams import all_teams
 from harness.server.uploads import State
 from harness.store.cache import digest_of
+from harness.store.zipping import zipped
 
 LOOPBACK = ("127.0.0.1", "::1")
 # A request needs the interpreter several times over, and by default waits 5 ms for it each time.
@@ -144,7 +143,7 @@ def _prepare(
         "ladder": digest_of(rules.live.ladder),
         "--trust-entries": fitter.runner.isolation,
     }
-    kit = _zipped(kit_files(competition, data))
+    kit = zipped({f"kit/{name}": content for name, content in kit_files(competition, data).items()})
     if changed := queue.rebase(database, basis):
         note(
             f"Changed since the last start: {listed(changed, most=len(basis))}. "
@@ -155,7 +154,7 @@ def _prepare(
     scores = PublicScores(
         answers,
         rules,
-        train_share=float(data.split.y_train.mean()),
+        train_share=data.split.train_share,
         isolation=fitter.runner.isolation,
         # Not the usual one, against which a guess at the public labels could be checked.
         fingerprint=data.split_digest,
@@ -165,14 +164,6 @@ def _prepare(
     judge = Judge(database, scores, fitter, rules.live.ladder, on_outcome=publisher.wake.set)
     intake = Intake(database, rules.live)
     return Live(competition, database, SignIn(database), intake, judge, publisher, kit)
-
-
-def _zipped(files: dict[str, bytes]) -> bytes:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, content in files.items():
-            archive.writestr(f"kit/{name}", content)
-    return packed.getvalue()
 
 
 @contextmanager

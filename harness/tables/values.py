@@ -97,6 +97,16 @@ def as_dates(column: Column) -> NDArray[np.datetime64]:
         return column.iso
     values = dates.parse_dates(column.present, order := _date_order(column))
     _refuse_others(column, np.isnat(values), f"a date ({order})" if order else "a date")
+    # Read as 2045, a birth in "3/14/45" would give a wrong age without a word.
+    if (late := values >= np.datetime64("2040")).any():
+        late &= ~matches(column.present, r"\d{4}")
+    if late.any():
+        raise column.fault(
+            late,
+            "may lie in the 1940s or the 2040s",
+            "Write years with four digits",
+            f"text = [{quoted(column.name)}]",
+        )
     return values
 
 

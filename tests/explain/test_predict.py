@@ -67,6 +67,7 @@ def test_the_test_table_gives_an_entry_with_the_tuned_models_predictions_even_wi
     [
         ("ada", "data/train.csv", "would be lost"),
         ("ada", "submissions/../new.csv", "would be lost"),
+        ("ada", "roster.csv", "other than predictions"),
         ("ada", "submissions/ada.py", r"must name a \.csv file"),
         ("file", "out.csv", "no model that could score new rows"),
         ("adda", "out.csv", 'Did you mean "ada"'),
@@ -75,6 +76,7 @@ def test_the_test_table_gives_an_entry_with_the_tuned_models_predictions_even_wi
 def test_a_call_that_cannot_work_is_refused_and_changes_no_file(project, entry, out, message):
     project.submit("ada", ENTRY)
     project.write("submissions/file.csv", "id,probability\n")
+    project.write("roster.csv", "student,team\n")
     table = project.write("new.csv", "a,b,colour\n1,2,red\n")
     before = {path: path.read_bytes() for path in project.folder.rglob("*.*")}
     with pytest.raises(InputError, match=message):

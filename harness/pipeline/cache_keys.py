@@ -1,0 +1,45 @@
+"""What a cached fit rests on."""
+
+from __future__ import annotations
+
+import platform
+from typing import TYPE_CHECKING
+
+from harness.competition.rules import Competition
+from harness.records import Entry, Form
+from harness.sandbox.versions import installed_versions, source_digest
+from harness.store.cache import digest_of
+
+if TYPE_CHECKING:
+    from harness.competition.loading import Data
+
+# The rooms whose code can change what a fit predicts.
+_FITTING_ROOMS = ("competition", "entries", "models", "sandbox", "worker")
+
+
+def fit_key(competition: Competition, data: Data, entry: Entry, isolation: str, trials: int) -> str:
+    rules = competition.rules
+    return digest_of(
+        entry.digest,
+        data.split_digest,
+        rules.seed,
+        rules.limits.model_dump(),
+        _search_settings(competition, entry, trials) if trials else None,
+        isolation,
+        environment_digest(with_r=entry.form is Form.R),
+        source_digest(*_FITTING_ROOMS),
+    )
+
+
+def _search_settings(competition: Competition, entry: Entry, trials: int) -> object:
+    from harness.pipeline.tuning import may_have_space
+
+    if not may_have_space(entry):
+        return None
+    scoring = competition.rules.scoring
+    cutoff = scoring.cutoff if scoring.rank_by in ("error", "balanced_error") else None
+    return trials, competition.rules.tuning.model_dump(exclude={"trials"}), scoring.rank_by, cutoff
+
+
+def environment_digest(*, with_r: bool) -> str:
+    return digest_of(installed_versions(with_r=with_r), platform.system(), platform.machine())
