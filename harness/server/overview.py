@@ -1,6 +1,7 @@
 """What a team is told about itself, as plain values for the API and for its page."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -28,8 +29,7 @@ def overview(live: Live, team: Team) -> dict[str, Any]:
     snapshot = live.publisher.snapshot
     team = team_by_id(database, team.id)
     uploads = uploads_of(database, team)
-    queued = any(upload.state is State.QUEUED for upload in uploads)
-    places = {one: n for n, one in enumerate(waiting_order(database), 1)} if queued else {}
+    places = {} if team.disqualified else _places(live, uploads)
     counting = counting_upload(team, uploads, rules)
     left = allowance_of(database, rules.live, team, now)
     deadline = deadline_of(rules.live, team)
@@ -69,6 +69,13 @@ def overview(live: Live, team: Team) -> dict[str, Any]:
             for upload in uploads
         ],
     }
+
+
+def _places(live: Live, uploads: Sequence[Upload]) -> dict[int, int]:
+    queued = [upload.id for upload in uploads if upload.state is State.QUEUED]
+    order = {one: n for n, one in enumerate(waiting_order(live.database), 1)} if queued else {}
+    # One that has left the queue since it was read was at its head.
+    return {one: order.get(one, 1) for one in queued}
 
 
 def _outcome(upload: Upload) -> dict[str, Any]:
