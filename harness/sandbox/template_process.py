@@ -50,7 +50,12 @@ def forks_entries() -> bool:
 def start_early() -> None:
     if forks_entries():
         _started_early.append(TemplateProcess())
-        atexit.register(lambda: [unused.close() for unused in _started_early])
+        atexit.register(_close_unused)
+
+
+def _close_unused() -> None:
+    while _started_early:
+        _started_early.pop().close()
 
 
 def take_template() -> TemplateProcess:

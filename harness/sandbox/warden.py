@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,7 +95,7 @@ def supervise(child: Child, allowance: Allowance, scratch: Path, grace: float = 
 def _inspect(
     leader: int, allowance: Allowance, scratch: Path, elapsed: float
 ) -> tuple[Status, str] | None:
-    tree = psutil.Process().children(recursive=True)
+    tree = _descendants(tuple(psutil.pids()))
     if len(tree) > limits.PROCESSES + allowance.cores:
         return Status.FAILED, limits.PROCESS_LIMIT
     threads, resident, busy = 0, 0, 0.0
@@ -116,6 +117,12 @@ def _inspect(
         with suppress(OSError):
             os.setpriority(os.PRIO_PGRP, leader, _LOWEST_PRIORITY)
     return None
+
+
+@lru_cache(maxsize=1)
+def _descendants(among: tuple[int, ...]) -> list[psutil.Process]:
+    """Finding them reads every process on the machine, so it waits for that list to change."""
+    return psutil.Process().children(recursive=True)
 
 
 def _own_memory(process: psutil.Process, leader: int) -> int:
