@@ -3,9 +3,10 @@
 import importlib
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from harness.competition.config import read_competition
@@ -75,7 +76,8 @@ def run_competition(
     stored = recall_outcome(competition.cache, published, key) if options.use_cache else None
     if stored is None:
         stamps = _data_stamps(competition)
-        with _only_run(competition, say) as wait_turn:
+        with ExitStack() as held:
+            wait_turn = partial(_wait_turn, competition, say, held)
             stored, written = _score(competition, entries, options, isolation, show, wait_turn)
             if written and stamps == _data_stamps(competition):
                 remember_outcome(competition.cache, published, key, written, stored)
@@ -143,30 +145,20 @@ def _score(
     return outcome, [competition.folder / ALIASES, *logs, *(published / name for name in files)]
 
 
-@contextmanager
-def _only_run(
-    competition: Competition, say: Callable[[str], object] | None
-) -> Iterator[Callable[[], None]]:
-    """Gives a function that waits until no other run is at work in this folder."""
-    locks = []
+def _wait_turn(
+    competition: Competition, say: Callable[[str], object] | None, held: ExitStack
+) -> None:
+    """Waits until no other run is at work in this folder. Others then wait until `held` closes."""
+    from filelock import FileLock, Timeout
 
-    def wait_turn() -> None:
-        from filelock import FileLock, Timeout
-
-        competition.cache.mkdir(exist_ok=True)
-        locks.append(lock := FileLock(competition.cache / "run.lock"))
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            if say:
-                say("Waiting for another run in this folder to finish.")
-            lock.acquire()
-
+    competition.cache.mkdir(exist_ok=True)
+    lock = FileLock(competition.cache / "run.lock")
     try:
-        yield wait_turn
-    finally:
-        for lock in locks:
-            lock.release()
+        held.enter_context(lock.acquire(blocking=False))
+    except Timeout:
+        if say:
+            say("Waiting for another run in this folder to finish.")
+        held.enter_context(lock)
 
 
 def _data_stamps(competition: Competition) -> list[tuple[int, int] | None]:

@@ -48,8 +48,10 @@ def verify_competition(
             if record and record.cut_short and record.sha256 == entry.digest:
                 # Where a search stopped depends on the clock, so its choice is taken as recorded.
                 found = {"drawn": record.drawn}
-                search = Run(entry.team, Status.OK, params=record.params, values=found)
-                return fit_after_search(competition, entry, runner, replace(search, cut_short=True))
+                search = Run(
+                    entry.team, Status.OK, params=record.params, values=found, cut_short=True
+                )
+                return fit_after_search(competition, entry, runner, search)
             return run_entry(
                 competition, data, entry, runner, trials=then.trials, use_cache=False, keep=False
             )

@@ -1,6 +1,6 @@
 """The result of `check` for a terminal."""
 
-from harness.metrics import SCORE_WORDS, TOLERANCE
+from harness.metrics import SCORE_WORDS, says_yes
 from harness.reports.failure import last_lines
 from harness.reports.text import counted, paragraph, table
 from harness.scoring.leaderboard import Gain
@@ -15,7 +15,7 @@ def rehearsal_text(rehearsal: Rehearsal) -> str:
             f"{counted(rehearsal.test_rows, 'test row')}. A file of predictions cannot be "
             "cross-validated, so there is no score until it is handed in."
         )
-    answer = "yes" if rehearsal.train_share > rehearsal.cutoff + TOLERANCE else "no"
+    answer = "yes" if says_yes(rehearsal.train_share, rehearsal.cutoff) else "no"
     findings = [
         f"The baseline gives every row the training share, {rehearsal.train_share:.4f}; at the "
         f"cutoff of {rehearsal.cutoff:.6g} it says {answer} to everyone.",

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from harness.errors import MachineError
-from harness.records import Split, Status
+from harness.records import Split
 from harness.sandbox.launch import Launched
 from harness.sandbox.template_process import take_template
 from harness.sandbox.warden import Allowance, Ending
@@ -80,10 +80,9 @@ class ForkLauncher:
 
     def _ending(self, lane: socket.socket) -> Ending:
         try:
-            exit_code, status, limit = json.loads(lane.recv(_LONGEST_ENDING))
+            return Ending.from_json(lane.recv(_LONGEST_ENDING))
         except (OSError, ValueError) as error:
             raise self._lost() from error
-        return Ending(exit_code, Status(status) if status else None, limit)
 
     def _lost(self) -> MachineError:
         return MachineError(

@@ -12,7 +12,7 @@ from io import BufferedReader
 from pathlib import Path
 
 from harness.errors import MachineError
-from harness.records import Split, Status
+from harness.records import Split
 from harness.sandbox.environment import entry_variables, python_command
 from harness.sandbox.launch import Launched
 from harness.sandbox.warden import Allowance, Ending
@@ -52,8 +52,7 @@ class FreshLauncher:
                 warden.wait()
                 if not report.exists():
                     raise MachineError("An entry's warden stopped, which is no team's fault.")
-                exit_code, status, limit = json.loads(report.read_bytes())
-                return Ending(exit_code, Status(status) if status else None, limit)
+                return Ending.from_json(report.read_bytes())
 
             with suppress(OSError):
                 warden.stdin.write(self._split)

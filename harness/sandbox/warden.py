@@ -4,6 +4,7 @@ A warden is a process of its own, so that it still cleans up after the harness i
 """
 
 import ctypes
+import json
 import os
 import signal
 import sys
@@ -39,6 +40,11 @@ class Ending(NamedTuple):
     status: Status | None = None
     """With `limit`, where the job was stopped at one."""
     limit: str = ""
+
+    @staticmethod
+    def from_json(report: bytes) -> "Ending":
+        exit_code, status, limit = json.loads(report)
+        return Ending(exit_code, Status(status) if status else None, limit)
 
 
 @dataclass(frozen=True)
