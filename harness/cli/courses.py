@@ -46,8 +46,9 @@ def grades(
     """Turn the ranking into points, and write plain, Canvas and Moodle files into grades/."""
     from harness.competition.config import read_competition
     from harness.courses.summaries import grades_text
+    from harness.phrases import listed
     from harness.pipeline.grades import FOLDER, write_grades
-    from harness.reports.text import listed, paragraph
+    from harness.reports.text import paragraph
     from harness.server.pending import unscored_notice
 
     competition = read_competition(context.obj)
@@ -102,8 +103,9 @@ def gradescope(
     """Write an autograder zip that scores entries on Gradescope, on the public rows."""
     from harness.competition.config import read_competition
     from harness.courses.gradescope import has_r, requirements
+    from harness.phrases import listed
     from harness.pipeline.gradescope import write_autograder
-    from harness.reports.text import counted, listed, paragraph
+    from harness.reports.text import counted, paragraph
 
     out = out or context.obj / "autograder.zip"
     packages = requirements(package or [])

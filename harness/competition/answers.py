@@ -8,9 +8,9 @@ from harness.competition.data_rules import DataRules
 from harness.competition.files import labels_of, unique_ids
 from harness.competition.labels import UNLABELLED, Classes
 from harness.errors import InputError
+from harness.phrases import quoted_list
 from harness.records import Answers
 from harness.tables.cells import Cells
-from harness.tables.origin import listed
 from harness.tables.text import Text, as_text, flags
 
 USAGE = "Usage"
@@ -94,7 +94,7 @@ def _match(test: Cells, ids: Text, solution: Cells, solved_ids: Text) -> NDArray
     absent = ids.filter(places.is_null())
     spare = solved_ids.filter(~flags(pc.is_in(solved_ids, ids)))
     faults = [
-        f"{verb} {len(found):,} {which} ({listed(found[:4].to_pylist(), 3)})"
+        f"{verb} {len(found):,} {which} ({quoted_list(found.to_pylist(), 4)})"
         for verb, found, which in (
             ("lacks", absent, f"of the ids in {test.origin.name}"),
             ("has", spare, f"that {test.origin.name} does not have"),

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.errors import InputError, did_you_mean
+from harness.phrases import quoted, quoted_list
 from harness.tables.cells import Cells
 from harness.tables.columns import Kind, convert, infer_kind, narrow, stated_kinds
 from harness.tables.names import match_columns
-from harness.tables.origin import listed, quoted
 from harness.tables.threads import for_each
 from harness.tables.values import Column
 
@@ -71,7 +71,7 @@ def _locate(cells: Cells, names: Collection[str], train_name: str) -> dict[str, 
     if absent := [name for name in names if name not in found]:
         spare = set(cells.columns).difference(found.values())
         raise InputError(
-            f"{cells.origin.name} has no column {listed(absent)}, which {train_name} has."
+            f"{cells.origin.name} has no column {quoted_list(absent)}, which {train_name} has."
             f"{did_you_mean(absent[0], sorted(spare))}\n"
             f"Add {'them' if absent[1:] else 'it'}, or set drop = [{quoted(absent[0])}"
             f"{', ...' * bool(absent[1:])}] under [data] in competition.toml (init: --drop)."

@@ -8,8 +8,9 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from harness.competition.data_rules import DataRules
+from harness.phrases import quoted
 from harness.tables.cells import Cells, read_cells
-from harness.tables.origin import Origin, quoted
+from harness.tables.origin import Origin
 from harness.tables.text import Text, flags, matches, to_pandas
 
 

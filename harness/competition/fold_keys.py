@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.errors import InputError, did_you_mean
+from harness.phrases import quoted
 from harness.tables.cells import Cells
 from harness.tables.columns import Kind, convert, infer_kind
-from harness.tables.origin import quoted
 from harness.tables.text import MISSING, without
 from harness.tables.values import Column
 

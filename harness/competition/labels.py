@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from harness.competition.data_rules import DataRules, Label
 from harness.errors import InputError, did_you_mean
-from harness.tables.origin import listed, quoted
+from harness.phrases import quoted, quoted_list
 from harness.tables.text import MISSING
 
 UNLABELLED = -1
@@ -83,7 +83,7 @@ def resolve_classes(labels: "pd.Series[Any]", rules: DataRules, name: str) -> Cl
             seen.setdefault(key, str(spelling))
     place = f"{name}, column {quoted(labels.name)}"
     if len(seen) < 2:
-        found = f"only one class, {listed(seen.values())}" if seen else "no labels"
+        found = f"only one class, {quoted_list(seen.values())}" if seen else "no labels"
         raise InputError(
             f"{place} has {found}; a model needs training rows of both classes.\n"
             f"Check the table, and target and unlabelled {_WHERE}."
@@ -99,7 +99,7 @@ def resolve_classes(labels: "pd.Series[Any]", rules: DataRules, name: str) -> Cl
         )
     if not negative and not rest and len(others) > 1:
         raise InputError(
-            f"{place} has {len(seen):,} different labels: {listed(seen.values(), 8)}.\n"
+            f"{place} has {len(seen):,} different labels: {quoted_list(seen.values(), 8)}.\n"
             f'Correct any slips, or set negative = "rest" (or a list) and perhaps unlabelled '
             f"{_WHERE} (init: --negative, --unlabelled)."
         )
@@ -152,7 +152,8 @@ def _require_seen(
     if absent and (each or len(absent) == len(stated)):
         raise InputError(
             f"{place} never has the {setting} label {quoted(absent[0])}. It has "
-            f"{listed(seen.values(), 8)}.{did_you_mean(absent[0], list(seen.values())[:1000])}\n"
+            f"{quoted_list(seen.values(), 8)}."
+            f"{did_you_mean(absent[0], list(seen.values())[:1000])}\n"
             f"Set {setting} {_WHERE} (init: --{setting})."
         )
 
@@ -171,7 +172,7 @@ def _infer_positive(seen: dict[str, str], negative: dict[str, str], place: str) 
             return {yes: seen[yes]}
     more = ', and negative = "rest"' if len(seen) > 2 else ""
     raise InputError(
-        f"{place} has the labels {listed(seen.values(), 8)}. Which is the positive class, whose "
-        f"probability the models predict?\n"
+        f"{place} has the labels {quoted_list(seen.values(), 8)}. Which is the positive class, "
+        f"whose probability the models predict?\n"
         f'Set positive = "..."{more} {_WHERE} (init: --positive{", --negative" * bool(more)}).'
     )

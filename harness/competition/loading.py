@@ -19,11 +19,11 @@ from harness.competition.labels import Classes, resolve_classes
 from harness.competition.long_table import read_long_table
 from harness.competition.rules import Competition
 from harness.errors import InputError
+from harness.phrases import quoted
 from harness.records import Answers, Split
 from harness.tables.cells import Cells
 from harness.tables.columns import Kind, typed_columns
 from harness.tables.names import find_column, match_columns
-from harness.tables.origin import quoted
 from harness.tables.text import as_text
 
 __all__ = ["Data", "load_data", "read_source"]

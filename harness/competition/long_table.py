@@ -15,10 +15,10 @@ from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[im
 
 from harness.competition.data_rules import DataRules
 from harness.competition.files import codes_of, require_filled
+from harness.phrases import quoted, quoted_list
 from harness.tables.cells import Cells
 from harness.tables.limits import MAX_CODES
 from harness.tables.names import find_column
-from harness.tables.origin import listed, quoted
 from harness.tables.text import Text, matches, to_pandas
 from harness.tables.threads import for_each
 from harness.tables.values import Column, as_numbers
@@ -89,14 +89,14 @@ class LongTable:
         spare = self.ids.filter(_places(self.ids, ids) < 0) if len(absent) else absent
         respelled = absent.filter(pc.is_in(pc.ascii_ltrim(absent, "0"), pc.ascii_ltrim(spare, "0")))
         if len(respelled):
-            examples = listed(respelled[:4].to_pylist(), 3)
+            examples = quoted_list(respelled.to_pylist(), 4)
             raise self.cells.origin.fault(
                 f"has ids of {name} with other leading zeros ({examples})",
                 "Spell them alike in both files",
             )
         if len(absent) == len(ids):
             raise self.cells.origin.fault(
-                f"has none of the ids of {name} ({listed(ids[:4].to_pylist(), 3)}) in its column "
+                f"has none of the ids of {name} ({quoted_list(ids.to_pylist(), 4)}) in its column "
                 f"{quoted(self.names[0])}",
                 "Add their rows",
                 "long_id",
@@ -171,7 +171,7 @@ def _roles(cells: Cells, id_column: str, rules: DataRules) -> tuple[str, str | N
         count = others.pop()
     if not code or (not count and any(_is_numeric(cells, name) for name in others)):
         raise cells.origin.fault(
-            f"has the columns {listed(cells.columns, 8)}, and it is not clear which holds the "
+            f"has the columns {quoted_list(cells.columns, 8)}, and it is not clear which holds the "
             "code and which the count",
             'Name them "code" and "count"',
             'long_code = "..." with long_count = "..."',

@@ -11,7 +11,8 @@ from harness.courses.membership import Mark
 from harness.courses.points import PARTS, Grade
 from harness.courses.roster import Student, student_columns, student_in
 from harness.errors import InputError
-from harness.reports.text import listed, spreadsheet_file, spreadsheet_text
+from harness.phrases import listed
+from harness.reports.text import spreadsheet_cell, spreadsheet_file
 from harness.tables.numbers import to_numbers
 from harness.tables.read import read_table
 from harness.tables.reading import Reading
@@ -19,7 +20,6 @@ from harness.tables.reading import Reading
 _CANVAS_HEADER = ("Student", "ID", "SIS User ID", "SIS Login ID", "Section")
 _CANVAS_DROPS = re.compile(r"(Current|Final) (Score|Points|Grade)|Override (Score|Grade)")
 _MOODLE_KEYS = {"email": "Email address", "login": "Username", "student_id": "ID number"}
-_NEGATIVE_NUMBER = re.compile(r"-[\d.,]*%?")
 
 
 def teams_file(grades: list[Grade], aliases: dict[str, str]) -> bytes:
@@ -170,5 +170,4 @@ def _points(value: float | None) -> str:
 
 
 def _cell(value: object) -> object:
-    is_text = isinstance(value, str) and not _NEGATIVE_NUMBER.fullmatch(value)
-    return spreadsheet_text(str(value)) if is_text else value
+    return spreadsheet_cell(value) if isinstance(value, str) else value

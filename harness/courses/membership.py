@@ -10,7 +10,7 @@ from harness.courses.points import Grade
 from harness.courses.roster import Student
 from harness.entries.names import squashed, team_key
 from harness.errors import InputError, did_you_mean
-from harness.reports.text import listed
+from harness.phrases import listed
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness.entries.names import squashed
 from harness.errors import InputError
-from harness.reports.text import listed
+from harness.phrases import listed
 from harness.tables.read import read_table
 
 # For each field, the headers that may hold it, best first.

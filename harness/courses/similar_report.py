@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from harness.courses.gradebooks import spreadsheet
 from harness.courses.similar_code import CodeComparison, CodeMatch, Passage
 from harness.courses.similar_predictions import Agreements, PredictionMatch
-from harness.reports.text import counted, listed, paragraph, printable, table
+from harness.phrases import listed
+from harness.reports.text import counted, paragraph, printable, table
 
 PAIRS_ON_SCREEN = 30
 PAIRS_WITH_LINES = 200

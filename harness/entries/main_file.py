@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from harness.entries.limits import Unusable
 from harness.entries.names import form_of
+from harness.phrases import quoted_list
 from harness.records import Form
 
 USUAL_NAMES = ("model.py", "model.ipynb", "model.r", "predictions.csv")
@@ -27,13 +28,14 @@ def choose_main(files: Mapping[str, bytes]) -> tuple[str, dict[str, bytes]]:
     )
     if not candidates:
         raise Unusable(
-            f"has no model.py, model.ipynb, model.R or predictions.csv. It holds {listed(files)}."
+            "has no model.py, model.ipynb, model.R or predictions.csv. "
+            f"It holds {quoted_list(sorted(files))}."
             if files
             else "is empty. It needs a model.py, model.ipynb, model.R or predictions.csv."
         )
     if len(candidates) > 1:
         raise Unusable(
-            f"holds more than one model: {listed(dict.fromkeys(candidates))}. "
+            f"holds more than one model: {quoted_list(sorted(candidates))}. "
             "Keep one, or put the one that counts at the top as model.py, model.ipynb or model.R."
         )
     path = candidates[0]
@@ -46,12 +48,6 @@ def choose_main(files: Mapping[str, bytes]) -> tuple[str, dict[str, bytes]]:
         for name, content in files.items()
         if name.startswith(wrapper)
     }
-
-
-def listed(files: Mapping[str, object]) -> str:
-    names = sorted(files)
-    more = f" and {len(names) - 4} more" if len(names) > 4 else ""
-    return ", ".join(f'"{name}"' for name in names[:4]) + more
 
 
 def _usually_named(files: Mapping[str, bytes]) -> list[str]:

@@ -10,10 +10,10 @@ from harness.entries.limits import MAX_BYTES, Unusable
 from harness.entries.names import squashed
 from harness.entries.probabilities import probability_fault
 from harness.errors import InputError
+from harness.phrases import quoted, quoted_list
 from harness.records import Entry, Predictions, Run, Status
 from harness.tables.names import find_column
 from harness.tables.numbers import to_numbers
-from harness.tables.origin import listed, quoted
 from harness.tables.read import read_table
 
 _PROBABILITY = re.compile(r"(?i)p|(predicted.)?prob(s|a|ability|abilities)?")
@@ -56,7 +56,7 @@ def _columns(names: list[str], id_name: str) -> tuple[str, str]:
     id_column = find_column(names, id_name) or (found[0] if len(found) == 1 else None)
     if id_column is None:
         raise Unusable(
-            f'has no column "{id_name}": its first row is {listed(names, 3)}. Predictions are '
+            f'has no column "{id_name}": its first row is {quoted_list(names, 3)}. Predictions are '
             f'matched by id, so start with the header "{id_name},probability".'
         )
     others = [name for name in names if name != id_column]
@@ -65,7 +65,7 @@ def _columns(names: list[str], id_name: str) -> tuple[str, str]:
         raise Unusable('has only ids. Add a column "probability", for the positive class.')
     if len(others) > 1:
         raise Unusable(
-            f"has {len(others)} columns that could be the probability: {listed(others, 3)}. "
+            f"has {len(others)} columns that could be the probability: {quoted_list(others, 3)}. "
             'Name the one for the positive class "probability".'
         )
     return id_column, others[0]
@@ -99,7 +99,7 @@ def _refuse_wrong_ids(ids: pd.Index, test_ids: pd.Index) -> None:
         "unknown": ids.difference(test_ids),
     }
     faults = [
-        f"{len(found):,} {fault} ({listed(found, 3)})"
+        f"{len(found):,} {fault} ({quoted_list(found, 4)})"
         for fault, found in wrong.items()
         if len(found)
     ]

@@ -13,7 +13,7 @@ from harness.courses.roster import read_roster
 from harness.entries.find import find_entries
 from harness.entries.names import team_key
 from harness.errors import InputError
-from harness.reports.text import listed
+from harness.phrases import listed
 from harness.store.manifest import read_manifest
 from harness.store.publish import publish
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from harness.competition.loading import Data
 from harness.competition.rules import Rules
 from harness.metrics import SCORE_WORDS
-from harness.reports.text import listed, markdown_text
+from harness.phrases import listed
+from harness.reports.text import markdown_text
 from harness.sandbox.versions import installed_versions
 
 _NAMED = ("python", "scikit-learn", "pandas", "numpy", "statsmodels", "lightgbm", "xgboost")

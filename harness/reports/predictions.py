@@ -2,14 +2,12 @@
 
 import csv
 import io
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.reports.text import counted, paragraph, spreadsheet_text, table
+from harness.reports.text import counted, paragraph, spreadsheet_cell, table
 
 _SHOWN = 5
-_SIGNED_NUMBER = re.compile(r"[-+]\d*\.?\d+")
 
 
 @dataclass(frozen=True)
@@ -26,15 +24,11 @@ class PredictedRows:
 def predictions_csv(rows: PredictedRows) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([_cell(rows.id_name), "probability", "class"])
-    cells = {name: _cell(name) for name in set(rows.classes)}
+    writer.writerow([spreadsheet_cell(rows.id_name), "probability", "class"])
+    cells = {name: spreadsheet_cell(name) for name in set(rows.classes)}
     classes = map(cells.get, rows.classes)
-    writer.writerows(zip(map(_cell, rows.ids), rows.probabilities, classes, strict=True))
+    writer.writerows(zip(map(spreadsheet_cell, rows.ids), rows.probabilities, classes, strict=True))
     return text.getvalue().encode()
-
-
-def _cell(text: str) -> str:
-    return text if _SIGNED_NUMBER.fullmatch(text) else spreadsheet_text(text)
 
 
 def predictions_text(rows: PredictedRows, place: str) -> str:

@@ -4,7 +4,8 @@ import shlex
 from pathlib import Path
 
 from harness.competition.overview import Overview
-from harness.reports.text import listed, paragraph, printable, table
+from harness.phrases import listed
+from harness.reports.text import paragraph, printable, table
 
 
 def init_text(overview: Overview, *, example: bool) -> str:

@@ -18,6 +18,7 @@ _NARROWEST = 8
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _LIST_MARKER = re.compile(r"^( *\d*)([-+.)])(?= |-|$)")
+_SIGNED_NUMBER = re.compile(r"[-+][\d.,]*%?")
 _NUMBER = re.compile(r"[-+<>]? ?(\d[\d,.]*((e[-+]?|-)\d+){0,2}%?|inf|nan)?[ *]*")
 
 
@@ -30,6 +31,11 @@ def spreadsheet_text(text: str) -> str:
     """With an apostrophe before anything that a spreadsheet would take for a formula."""
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def spreadsheet_cell(text: str) -> str:
+    """As `spreadsheet_text`, for a cell that may be a number: a sign alone makes no formula."""
+    return text if _SIGNED_NUMBER.fullmatch(text) else spreadsheet_text(text)
 
 
 def spreadsheet_file(rows: Iterable[Iterable[object]]) -> bytes:
@@ -50,13 +56,6 @@ def markdown_text(text: str) -> str:
 def counted(number: int, one: str, many: str = "") -> str:
     """Such as "1 row" and "1,200 rows"."""
     return f"{number:,} {one if number == 1 else many or f'{one}s'}"
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    """Such as "a, b and c", or "a, b and 7 more"."""
-    if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def paragraph(text: str, indent: str = "") -> str:

@@ -15,10 +15,10 @@ from harness.competition.config import RULES_FILE
 from harness.competition.loading import Data, load_data
 from harness.competition.rules import Competition
 from harness.errors import InputError
+from harness.phrases import listed
 from harness.pipeline.class_runs import data_fingerprint, require_answers
 from harness.pipeline.kit import kit_files
 from harness.records import Answers
-from harness.reports.text import listed
 from harness.server import queue
 from harness.server.app import build_app
 from harness.server.database import Database

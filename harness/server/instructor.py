@@ -12,7 +12,8 @@ from harness.competition.rules import Competition
 from harness.entries.names import team_key
 from harness.errors import InputError
 from harness.metrics import SCORE_WORDS
-from harness.reports.text import counted, listed, printable, spreadsheet_text, table
+from harness.phrases import listed
+from harness.reports.text import counted, printable, spreadsheet_text, table
 from harness.server import queue, teams
 from harness.server.allowance import allowance_of
 from harness.server.choice import counting_upload, numbered_upload

@@ -4,7 +4,8 @@ from contextlib import closing
 from pathlib import Path
 
 from harness.competition.config import read_competition
-from harness.reports.text import listed, printable
+from harness.phrases import listed
+from harness.reports.text import printable
 from harness.server.database import FILE, FOLDER, Database
 
 

@@ -13,13 +13,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.errors import InputError, did_you_mean
+from harness.phrases import quoted, quoted_list
 from harness.tables.delimited import read_delimited
 from harness.tables.grid import Grid
 from harness.tables.header import refuse_repeats, rename
 from harness.tables.limits import HEAD_ROWS, MAX_BYTES
 from harness.tables.names import find_column, name_key
 from harness.tables.numbers import fits, parse_numbers, undecorated
-from harness.tables.origin import Origin, listed, quoted
+from harness.tables.origin import Origin
 from harness.tables.text import Text, as_text, flags, matches, tidy
 from harness.tables.unpack import Format, unpack
 
@@ -57,7 +58,7 @@ class Cells:
         near = did_you_mean(column, self.columns)
         message = (
             f"{self.origin.name} has no column {quoted(column)}. "
-            f"It has {listed(self.columns, 12)}.{near}\n"
+            f"It has {quoted_list(self.columns, 12)}.{near}\n"
             f"Set {setting} under [data] in competition.toml (init: --{setting.replace('_', '-')})."
         )
         if not near and self.origin.reading.header_row is None:

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from harness.phrases import quoted
 from harness.tables.cells import Cells, is_text
 from harness.tables.dates import look_like_dates
 from harness.tables.limits import HEAD_ROWS
 from harness.tables.names import match_columns
 from harness.tables.numbers import UNIT, fits, undecorated
-from harness.tables.origin import quoted
 from harness.tables.text import MISSING, Text, flags, matches, spread, to_pandas, without
 from harness.tables.threads import for_each
 from harness.tables.values import TRUTHS, Column, as_dates, as_numbers

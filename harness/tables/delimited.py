@@ -11,10 +11,11 @@ from contextlib import suppress
 from bs4.dammit import UnicodeDammit
 
 from harness.errors import InputError
+from harness.phrases import quoted
 from harness.tables.grid import Grid, grid_of_rows
 from harness.tables.header import Row, count_expected, find_header, is_blank
 from harness.tables.limits import HEAD_ROWS
-from harness.tables.origin import Origin, quoted
+from harness.tables.origin import Origin
 from harness.tables.regular import read_regular
 
 _ENCODINGS = ("utf-8", "windows-1252")

@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from harness.phrases import quoted, quoted_list
 from harness.tables.limits import MAX_COLUMNS
 from harness.tables.names import name_key
-from harness.tables.origin import Origin, listed, quoted
+from harness.tables.origin import Origin
 from harness.tables.text import MISSING_VALUE, tidy_cell
 
 _VALUE = re.compile(r"[-+($€£]?[.,]?\d[\d.,:/ TZ+-]*([eE][-+]?\d+)?[%)]?")
@@ -58,7 +59,7 @@ def find_header(head: Sequence[Row], expect: Collection[str], origin: Origin) ->
     names = [tidy_cell(cell) for cell in header.cells]
     if not sure and origin.reading.columns:
         raise origin.fault(
-            f"found {listed(names, 3)}, which may be data or the header that columns replaces",
+            f"found {quoted_list(names, 3)}, which may be data or the header that columns replaces",
             "Put the names in the file",
             "header_row = 0",
             f"header_row = {header.number}",
@@ -66,7 +67,7 @@ def find_header(head: Sequence[Row], expect: Collection[str], origin: Origin) ->
         )
     if below and not sure and _looks_like_data(names, below):
         raise origin.fault(
-            f"found values ({listed(names, 3)}) where a header of column names was expected",
+            f"found values ({quoted_list(names, 3)}) where a header of column names was expected",
             "Add a header",
             'header_row = 0 with columns = ["name", ...]',
             f"header_row = {header.number}",

@@ -1,23 +1,11 @@
 """Where a table came from, and how to tell its owner what is wrong with it."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 
 from harness.errors import InputError
+from harness.phrases import quoted
 from harness.tables.reading import LAYOUT_SETTINGS, Reading
-
-
-def quoted(value: object) -> str:
-    """A cell or a name for a message: short, and with control characters spelled out."""
-    text = str(value)
-    return json.dumps(text if len(text) <= 60 else text[:57] + "...", ensure_ascii=False)
-
-
-def listed(values: Iterable[object], most: int = 5) -> str:
-    first = list(islice(values, most + 1))
-    return ", ".join(map(quoted, first[:most])) + (", ..." if len(first) > most else "")
 
 
 @dataclass(frozen=True)

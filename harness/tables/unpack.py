@@ -9,8 +9,9 @@ from enum import Enum
 from pathlib import Path, PurePosixPath
 
 from harness.errors import InputError
+from harness.phrases import quoted_list
 from harness.tables.limits import MAX_PACKING
-from harness.tables.origin import Origin, listed
+from harness.tables.origin import Origin
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".xlsb", ".ods", ".parquet", ".gz")
@@ -93,7 +94,7 @@ def _only_table(archive: zipfile.ZipFile, origin: Origin) -> str:
     tables = [name for name in files if name.lower().endswith(_TABLE_SUFFIXES)] or files
     if len(tables) != 1:
         raise origin.fault(
-            f"holds {listed(tables) or 'no file'}, where one table was expected",
+            f"holds {quoted_list(tables) or 'no file'}, where one table was expected",
             "Unpack it and name the table that you mean",
         )
     return tables[0]

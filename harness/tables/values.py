@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.errors import InputError
+from harness.phrases import quoted, quoted_list
 from harness.tables import dates, numbers
 from harness.tables.cells import Cells, is_text
 from harness.tables.limits import HEAD_ROWS
-from harness.tables.origin import listed, quoted
 from harness.tables.text import MISSING_VALUE, Text, flags, matches, spread, tidy, without
 from harness.tables.threads import once
 
@@ -119,7 +119,7 @@ def _refuse_others(column: Column, unread: NDArray[np.bool_], wanted: str) -> No
     unlike = f"this column in {model.cells.origin.name}" if model else "the others"
     problem, as_text = f"is not {wanted}{more}, unlike {unlike}", f"text = [{quoted(column.name)}]"
     if model and count > 1 and count == present.sum():
-        example = listed(model.present.drop_null()[:1].to_pylist())
+        example = quoted_list(model.present.drop_null()[:1].to_pylist())
         problem += f", which has {example}" if example else ""
         raise column.fault(others, problem, "Format the column alike in both files", as_text)
     spelling = quoted(column.present[int(others.argmax())].as_py())

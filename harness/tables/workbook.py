@@ -15,11 +15,12 @@ from python_calamine import (
 )
 
 from harness.errors import did_you_mean
+from harness.phrases import quoted, quoted_list
 from harness.tables.grid import Grid, grid_of_rows
 from harness.tables.header import Row, count_expected, find_header, is_blank
 from harness.tables.limits import HEAD_ROWS
 from harness.tables.names import find_column
-from harness.tables.origin import Origin, listed, quoted
+from harness.tables.origin import Origin
 
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
@@ -41,7 +42,7 @@ def _choose_sheet(book: CalamineWorkbook, expect: Collection[str], origin: Origi
         if name := find_column(book.sheet_names, stated):
             return book.get_sheet_by_name(name, load_merged_cells=False)
         raise origin.fault(
-            f"has no sheet {quoted(stated)}, only {listed(book.sheet_names)}",
+            f"has no sheet {quoted(stated)}, only {quoted_list(book.sheet_names)}",
             f"{did_you_mean(stated, book.sheet_names)} Rename the sheet".lstrip(),
             "sheet",
         )
@@ -57,8 +58,9 @@ def _choose_sheet(book: CalamineWorkbook, expect: Collection[str], origin: Origi
     top = max(merit for merit, _ in ranked)
     best = [sheet for merit, sheet in ranked if merit == top]
     if len(best) > 1:
+        names = quoted_list(sheet.name for sheet in best)
         raise origin.fault(
-            f"has several sheets that could be the table: {listed(each.name for each in best)}",
+            f"has several sheets that could be the table: {names}",
             "Keep only one",
             f"sheet = {quoted(best[0].name)}",
         )
