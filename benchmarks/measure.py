@@ -19,11 +19,15 @@ HARNESS = str(Path(sys.executable).with_name("harness"))
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Measure:
     seconds: float
     peak_mb: float
     """The largest resident size of any one process that the command started."""
+    cpu_seconds: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.cpu_seconds:.2f} s of CPU, {self.peak_mb:,.0f} MB"
 
 
 def real_data() -> Path:
@@ -37,7 +41,8 @@ _LAUNCHER = """
 import os, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawnp(sys.argv[2], sys.argv[2:], os.environ), 0)
-open(sys.argv[1], "w").write(f"{time.perf_counter() - start} {usage.ru_maxrss / 1024}")
+figures = time.perf_counter() - start, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
+open(sys.argv[1], "w").write(" ".join(map(str, figures)))
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 

@@ -1,13 +1,14 @@
 """Every command on a small input, a large one and a tenth of it, with peak memory.
 
-All tables here are synthetic. Beside each time stands the floor of a run: a fresh Python that
-imports scikit-learn, reads the tables with pandas, and fits the same entries in a loop.
+All tables here are synthetic. Each command is timed in turn with its floor, from floors.py.
 """
 
 import argparse
-import os
+import json
 import shutil
 import sys
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -38,17 +39,57 @@ def search_space(trial):
     return dict(C=trial.suggest_float("C", 1e-4, 1, log=True))
 """
 
-FLOOR = """
-import glob, sys, time
-import pandas as pd, sklearn.linear_model, harness.models, threadpoolctl
-train, test = (pd.read_csv(f"data/{part}.csv", parse_dates=["day"]) for part in ("train", "test"))
-X, y, start = train.drop(columns=["id", "y"]), train["y"] == "Yes", time.perf_counter()
-with threadpoolctl.threadpool_limits(1):
-    for path in glob.glob("submissions/*.py"):
-        exec(open(path).read(), names := {})
-        names["build"]().fit(X, y).predict_proba(test[X.columns])
-open("fit-seconds", "w").write(str(time.perf_counter() - start))
-"""
+
+@dataclass(frozen=True)
+class Command:
+    arguments: str
+    """Of the harness command, or Python code that starts with "import"."""
+    floor: str
+    before: Callable[[Path], object] = lambda lab: None
+    """Puts the competition back as the command's first call found it."""
+
+    @property
+    def argv(self) -> list[str]:
+        if self.arguments.startswith("import harness"):
+            return [sys.executable, "-c", self.arguments]
+        return [HARNESS, *self.arguments.split()]
+
+
+def remove(*names: str) -> Callable[[Path], object]:
+    return lambda lab: [shutil.rmtree(lab / name, ignore_errors=True) for name in names]
+
+
+def ranked(*options: str) -> Callable[[Path], object]:
+    return lambda lab: time_command([HARNESS, "run", *options], lab)
+
+
+def only_public_ranked(lab: Path) -> None:
+    ranked()(lab)
+    remove("leaderboard-final")(lab)
+
+
+INIT = "--data ../table.csv --target y --id id --split 75/25 --private 0.5"
+COMMANDS = {
+    "init": Command(f"init ../again {INIT}", "init", remove("../again")),
+    "run": Command("run", "run", forget),
+    "run, beside bare forks": Command("run", "run_forked", forget),
+    "harness.run": Command("import harness; harness.run().to_frame()", "run", forget),
+    "run, nothing changed": Command("run", "unchanged", ranked()),
+    "run --final": Command("run --final", "final", only_public_ranked),
+    "verify": Command("verify", "run", ranked()),
+    "grades": Command("grades", "grades", ranked("--final")),
+    "similar": Command("similar", "similar", ranked()),
+    "harness.load": Command("import harness; harness.load()", "load"),
+    "kit": Command("kit ../kit", "kit", remove("../kit")),
+    "gradescope": Command("gradescope", "gradescope"),
+    "check": Command("check team0", "check"),
+    "tune": Command("tune team0 --trials 5", "tune", remove("tuning")),
+    "explore": Command("explore", "explore"),
+    "explain": Command("explain team0", "explain"),
+    "predict": Command("predict team0 data/test.csv --out ../predicted.csv", "predict"),
+    "import": Command("import ../download", "import_entries", remove("submissions")),
+    "teams add": Command("teams add ada", "add_team", remove("server")),
+}
 
 
 def write_table(path: Path, rows: int, columns: int) -> None:
@@ -67,73 +108,67 @@ def write_table(path: Path, rows: int, columns: int) -> None:
     pyarrow.csv.write_csv(pyarrow.Table.from_pandas(table), path, options)
 
 
-def measure_shape(rows: int, columns: int, entries: int, only: list[str]) -> dict[str, Measure]:
-    shutil.rmtree(base := WORK / "scale", ignore_errors=True)
-    base.mkdir(parents=True)
+def make_lab(base: Path, rows: int, columns: int, entries: int) -> Path:
+    shutil.rmtree(base, ignore_errors=True)
+    (lab := base / "lab").mkdir(parents=True)
     write_table(base / "table.csv", rows, columns)
-    init = "init lab --data table.csv --target y --id id --split 75/25 --private 0.5"
-    measures = {"init": time_command([HARNESS, *init.split()], base)}
-    lab = base / "lab"
+    time_command([HARNESS, "init", ".", *INIT.split()], lab)
     for team in range(entries):
-        (lab / f"submissions/team{team}.py").write_text(ENTRY.format(strength=0.1 / (team + 1)))
-    shutil.copytree(lab / "submissions", base / "download")
+        source = ENTRY.format(strength=0.1 / (team + 1))
+        (lab / f"submissions/team{team}.py").write_text(source)
+        (repository := base / f"download/team{team}").mkdir(parents=True)
+        (repository / "model.py").write_text(source)
+    return lab
 
-    def python(code: str) -> list[str]:
-        return [sys.executable, "-c", code]
 
-    commands = {
-        "floor": python(FLOOR),
-        "run": "run",
-        "run, nothing changed": "run",
-        "run --final": "run --final",
-        "verify": "verify",
-        "grades": "grades",
-        "similar": "similar",
-        "harness.load": python("import harness; harness.load()"),
-        "harness.run": python("import harness; harness.run().to_frame()"),
-        "kit": "kit ../kit",
-        "gradescope": "gradescope",
-        "check": "check team0",
-        "tune": "tune team0 --trials 5",
-        "explore": "explore",
-        "explain": "explain team0",
-        "predict": "predict team0 data/test.csv --out ../predicted.csv",
-        "import": "import ../download",
-        "teams add": "teams add ada",
-    }
-    for name, command in commands.items():
-        if only and name not in only:
-            continue
-        if name == "harness.run":
-            forget(lab)
-        if name == "import":
-            for path in (base / "download").iterdir():
-                (folder := path.with_suffix("")).mkdir()
-                path.rename(folder / "model.py")
-            shutil.rmtree(lab / "submissions")
-        argv = [HARNESS, *command.split()] if isinstance(command, str) else command
-        measures[name] = time_command(argv, lab)
-        if name == "floor":
-            fits = float((lab / "fit-seconds").read_text())
-            saved = fits - fits / len(os.sched_getaffinity(0))
-            measures[name] = Measure(measures[name].seconds - saved, measures[name].peak_mb)
-    return measures
+def time_floor(name: str, lab: Path) -> Measure:
+    whole = time_command([sys.executable, "-P", Path(__file__).with_name("floors.py"), name], lab)
+    saved = float((lab / "../floor/saved-seconds").read_text())
+    return Measure(whole.seconds - saved, whole.peak_mb, whole.cpu_seconds)
+
+
+def check_agreement(lab: Path) -> None:
+    floor = json.loads((lab / "../floor/scores.json").read_text())
+    board = json.loads((lab / "leaderboard/leaderboard.json").read_text())
+    gap = max(abs(entry["log_loss"] - floor[entry["team"]]) for entry in board["entries"])
+    if gap > 1e-6 or board["isolation"] != "confined":
+        sys.exit(f"harness and the floor did not do the same work: log-loss differs by {gap}.")
+
+
+def measure(command: Command, lab: Path, rounds: int) -> tuple[Measure, Measure]:
+    """The median round of the command, and of its floor."""
+    ours, floors = [], []
+    for _ in range(rounds):
+        command.before(lab)
+        ours.append(time_command(command.argv, lab))
+        floors.append(time_floor(command.floor, lab))
+    if command.floor == "run":
+        check_agreement(lab)
+    return sorted(ours)[rounds // 2], sorted(floors)[rounds // 2]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shape", choices=SHAPES, action="append")
-    parser.add_argument("--only", metavar="COMMAND", action="append", default=[])
+    parser.add_argument("--only", choices=COMMANDS, metavar="COMMAND", action="append")
+    parser.add_argument("--largest", action="store_true", help="skip the tenth of each size")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--work", type=Path, default=WORK / "scale", help="emptied first")
     options = parser.parse_args()
-    shapes = [shape for name in options.shape or SHAPES for shape in SHAPES[name]]
-    measured = [measure_shape(*shape, options.only) for shape in shapes]
-    print_table(
-        [
-            [name, *(f"{one[name].seconds:.1f} ({one[name].peak_mb:,.0f})" for one in measured)]
-            for name in measured[0]
-        ],
-        ["seconds (MB)", *(f"{r:,} x {c:,}, {e:,} entries" for r, c, e in shapes)],
-    )
+    shapes = [
+        shape
+        for name in options.shape or SHAPES
+        for shape in SHAPES[name][-1 if options.largest else 0 :]
+    ]
+    rows = {name: [name] for name in COMMANDS if not options.only or name in options.only}
+    for shape in shapes:
+        lab = make_lab(options.work.resolve(), *shape)
+        for name, row in rows.items():
+            ours, floor = measure(COMMANDS[name], lab, options.rounds)
+            print(f"{shape} {name}: {ours}; floor: {floor}", file=sys.stderr, flush=True)
+            row.append(f"{ours.seconds:.1f} / {floor.seconds:.1f} ({ours.peak_mb:,.0f})")
+    headings = [f"{r:,} x {c:,}, {e:,} entries" for r, c, e in shapes]
+    print_table(list(rows.values()), ["seconds / floor (MB)", *headings])
 
 
 if __name__ == "__main__":
