@@ -49,14 +49,15 @@ def grades(
     from harness.phrases import listed
     from harness.pipeline.grades import FOLDER, write_grades
     from harness.reports.text import paragraph
-    from harness.server.pending import unscored_notice
+    from harness.server.handover import hand_over
 
     competition = read_competition(context.obj)
+    live = hand_over(context.obj, final=True)
     done = write_grades(competition, roster, canvas)
     print(f"Grades from {done.source}/\n")
     print(grades_text(done.grades, done.marks, competition.rules.grades.possible), end="\n\n")
     wrote = f"Wrote {listed(done.files)} into {context.obj / FOLDER}/."
-    for line in filter(None, (*done.notices, unscored_notice(context.obj), wrote)):
+    for line in (*done.notices, *live.notices, wrote):
         print(paragraph(line))
 
 

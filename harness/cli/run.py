@@ -28,15 +28,16 @@ def run(
 ) -> None:
     """Score every entry and write the leaderboard."""
     from harness.pipeline.run import RunOptions, run_competition
-    from harness.server.pending import unscored_notice
+    from harness.server.handover import hand_over
 
-    options = RunOptions(jobs, trials, final, not no_cache, scheduler, trust_entries)
+    live = hand_over(context.obj, final=final)
+    options = RunOptions(jobs, trials, final, not no_cache, scheduler, trust_entries, live.embargo)
     with progress_bar("Scoring") as show:
         outcome = run_competition(
             context.obj, options, show, say=lambda text: print(text, file=sys.stderr)
         )
     print(outcome.text, end="\n\n")
-    if notices := list(filter(None, [*outcome.notices, unscored_notice(context.obj)])):
+    if notices := [*outcome.notices, *live.notices]:
         from harness.reports.text import paragraph
 
         print(*map(paragraph, notices), sep="\n", end="\n\n")

@@ -17,10 +17,16 @@ def verify(
     """Refit every entry without the cache, and compare with the manifest."""
     from harness.pipeline.verify import verify_competition
     from harness.reports.text import counted, paragraph
+    from harness.server.handover import stand_ins
 
     with progress_bar("Refitting") as show:
         found = verify_competition(
-            context.obj, final=final, jobs=jobs, trust_entries=trust_entries, show=show
+            context.obj,
+            final=final,
+            jobs=jobs,
+            trust_entries=trust_entries,
+            show=show,
+            stand_ins=stand_ins,
         )
     for heading, lines in (
         ("This machine differs from the one that ran it:", found.notes),

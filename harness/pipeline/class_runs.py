@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from harness.competition.example import is_example_entry
 from harness.competition.rules import Competition
 from harness.errors import InputError
+from harness.pipeline.embargo import Embargo, as_rivals_see
 from harness.pipeline.opening import Isolation, open_sandbox
 from harness.records import Answers, Entry, Form, Run
 from harness.sandbox.runner import Runner, in_parallel
@@ -91,13 +92,19 @@ def data_fingerprint(data: Data, *, final: bool) -> str:
 
 
 def rank_class(
-    competition: Competition, data: Data, runs: Sequence[Run], isolation: str, *, final: bool
+    competition: Competition,
+    data: Data,
+    runs: Sequence[Run],
+    isolation: str,
+    *,
+    final: bool,
+    embargo: Embargo | None,
 ) -> Leaderboard:
     from harness.scoring.rank import rank_entries
 
     rules = competition.rules
     return rank_entries(
-        runs,
+        map(as_rivals_see, runs) if embargo else runs,
         require_answers(data, final=final),
         title=rules.title,
         train_share=data.split.train_share,
@@ -107,4 +114,5 @@ def rank_class(
         final=final,
         isolation=isolation,
         fingerprint=data_fingerprint(data, final=final),
+        decimals=embargo.decimals if embargo else None,
     )

@@ -59,6 +59,7 @@ def make_manifest(
         platform=f"{platform.system()} {platform.release()} {platform.machine()}",
         seed=competition.rules.seed,
         trials=trials,
+        decimals=board.decimals,
         rules_sha256=rule_digests(competition),
         data_sha256=data.digests(board.scored == "private"),
         entries=dict(sorted(records.items())),

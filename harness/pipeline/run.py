@@ -21,6 +21,7 @@ from harness.pipeline.class_runs import (
     require_answers,
     run_each,
 )
+from harness.pipeline.embargo import Embargo
 from harness.pipeline.fitting import run_entry
 from harness.pipeline.opening import Isolation, will_confine
 from harness.records import Entry, Form, Run
@@ -39,6 +40,7 @@ class RunOptions:
     use_cache: bool = True
     scheduler: str | None = None
     trust_entries: bool = False
+    embargo: Embargo | None = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ def run_competition(
     competition = read_competition(folder)
     entries, strays = find_entries(competition.submissions)
     notices = [f"submissions/{name} was not scored: an entry is {ENTRY_FORMS}." for name in strays]
+    if options.embargo:
+        entries = options.embargo.listed(entries)
     if not entries:
         notices.append("Put each team's TEAM.py in submissions/.")
     if options.trials is None:
@@ -129,7 +133,9 @@ def _score(
             return run
 
         runs = run_each(entries, runner, run_and_log, show)
-    board = rank_class(competition, data, runs, runner.isolation, final=options.final)
+    board = rank_class(
+        competition, data, runs, runner.isolation, final=options.final, embargo=options.embargo
+    )
     names = publishing.public_names(competition, entries)
     results = list(zip(entries, runs, strict=True))
     manifest = publishing.make_manifest(
@@ -174,6 +180,7 @@ def _run_key(
         [file_digest(competition.folder / name) for name in competition.rules.data.files()],
         [(entry.team, entry.digest) for entry in entries],
         options.trials,
+        options.embargo and options.embargo.decimals,
         will_confine(isolation, options.scheduler),
         environment_digest(with_r=any(entry.form is Form.R for entry in entries)),
         source_digest(""),

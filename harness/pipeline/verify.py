@@ -1,7 +1,7 @@
 """Refit every entry without the cache, and compare with what was published."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from harness.pipeline.class_runs import (
     require_answers,
     run_each,
 )
+from harness.pipeline.embargo import Embargo
 from harness.pipeline.fitting import fit_after_search, run_entry
 from harness.records import Entry, Run, Status
 from harness.reports.files import leaderboard_files
@@ -27,12 +28,21 @@ from harness.store.manifest import read_manifest
 
 
 def verify_competition(
-    folder: Path, *, final: bool, jobs: int | None, trust_entries: bool, show: ShowProgress
+    folder: Path,
+    *,
+    final: bool,
+    jobs: int | None,
+    trust_entries: bool,
+    show: ShowProgress,
+    stand_ins: Callable[[Path], Mapping[str, Path | None]],
 ) -> Differences:
     competition = read_competition(folder)
     published = competition.published(final=final)
     then = read_manifest(published)
     entries, _ = find_entries(competition.submissions)
+    embargo = Embargo(then.decimals, stand_ins(competition.folder)) if then.decimals else None
+    if embargo:
+        entries = embargo.listed(entries)
     if competition.rules.grades.aliases and entries and not given_aliases(competition):
         raise InputError(
             "The leaderboard shows aliases, and aliases.json, which says whose they are, is "
@@ -57,7 +67,7 @@ def verify_competition(
             )
 
         runs = run_each(entries, runner, refit, show)
-    board = rank_class(competition, data, runs, runner.isolation, final=final)
+    board = rank_class(competition, data, runs, runner.isolation, final=final, embargo=embargo)
     results = list(zip(entries, runs, strict=True))
     now = publishing.make_manifest(
         competition, data, results, names, board, trials=then.trials, seconds=0

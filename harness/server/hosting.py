@@ -23,12 +23,12 @@ from harness.server import queue
 from harness.server.app import build_app
 from harness.server.database import Database
 from harness.server.fitter import Fitter
+from harness.server.handover import unscored_notice
 from harness.server.intake import Intake
 from harness.server.journal import note
 from harness.server.judge import Judge
 from harness.server.live import Live
 from harness.server.mirror import mirror
-from harness.server.pending import unscored_notice
 from harness.server.public_scores import PublicScores
 from harness.server.publisher import Publisher
 from harness.server.sign_in import SignIn
@@ -84,7 +84,7 @@ def host_competition(competition: Competition, fitter: Fitter, host: str, port: 
             _Server(live, stopping).run([listener])
         for notice in mirror(competition, database, [team.id for team in all_teams(database)]):
             note(notice)
-    note(f"Stopped. {unscored_notice(competition.folder)}".strip())
+        note(f"Stopped. {unscored_notice(database)}".strip())
 
 
 def _require_private_rows(data: Data) -> Answers:
@@ -156,8 +156,7 @@ def _prepare(
         rules,
         train_share=data.split.train_share,
         isolation=fitter.runner.isolation,
-        # Not the usual one, against which a guess at the public labels could be checked.
-        fingerprint=data.split_digest,
+        fingerprint=fingerprint,
     )
     publisher = Publisher(competition, database, scores)
     publisher.refresh()

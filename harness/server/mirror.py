@@ -3,7 +3,8 @@
 import hashlib
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -11,10 +12,11 @@ from filelock import FileLock
 from harness.competition.rules import Competition
 from harness.entries.find import list_submissions
 from harness.entries.names import team_key
+from harness.errors import MachineError
 from harness.server.choice import counting_upload
 from harness.server.database import FOLDER, Database
 from harness.server.teams import Team, all_teams, team_by_id
-from harness.server.uploads import Upload, uploads_by_team, uploads_of
+from harness.server.uploads import Upload, uploads_of
 from harness.store.files import write_atomically
 
 SET_ASIDE = "set-aside"
@@ -22,41 +24,53 @@ SET_ASIDE = "set-aside"
 
 def mirror(competition: Competition, database: Database, team_ids: Iterable[int]) -> list[str]:
     """Returns a notice for each file that was moved aside, and each team that was left behind."""
-    notices = []
-    with FileLock(database.folder / "mirror.lock", mode=0o600):
-        present, _ = list_submissions(competition.submissions)
+    notices: list[str] = []
+    with _turn(competition, database) as present:
         for team_id in team_ids:
-            # Read under the lock, so that the last to mirror has seen the last change.
             team = team_by_id(database, team_id)
-            paths = present.get(team_key(team.name), [])
             try:
-                for notice in _mirror_team(competition, database, team, paths):
+                for notice in _mirror_team(competition, database, team, present):
                     notices.append(notice)
             except OSError as error:
-                notices.append(
-                    f'submissions/ is OUT OF DATE for team "{team.name}": {error}. Mend that, and '
-                    "start `harness serve` once more before `harness run --final`."
-                )
+                notices.append(_out_of_date(team, error))
     return notices
 
 
-def out_of_step(competition: Competition, database: Database) -> list[str]:
-    """The teams for whom submissions/ would give `run` another entry than the one that counts."""
-    present, _ = list_submissions(competition.submissions)
-    names = []
-    for team, uploads in uploads_by_team(database, all_teams(database)).items():
-        wanted = counting_upload(team, uploads, competition.rules)
-        if team.disqualified or (wanted and not wanted.failed):
-            held = [_held_upload(path, uploads) for path in present.get(team_key(team.name), [])]
-            if held != ([wanted.digest] if wanted else []):
-                names.append(team.name)
-    return names
+def catch_up(competition: Competition, database: Database) -> list[str]:
+    """Before a ranking: no team may be left behind, but what the instructor has mended stands."""
+    notices: list[str] = []
+    with _turn(competition, database) as present:
+        for team in all_teams(database):
+            try:
+                notices += _mirror_team(competition, database, team, present, keep_mended=True)
+            except OSError as error:
+                raise MachineError(_out_of_date(team, error)) from error
+    return notices
+
+
+@contextmanager
+def _turn(competition: Competition, database: Database) -> Iterator[dict[str, list[Path]]]:
+    """Read the database within this, so that the last to mirror has seen the last change."""
+    with FileLock(database.folder / "mirror.lock", mode=0o600):
+        yield list_submissions(competition.submissions)[0]
+
+
+def _out_of_date(team: Team, error: OSError) -> str:
+    return (
+        f'submissions/ is OUT OF DATE for team "{team.name}": {error}.\n'
+        "There is no ranking until that is mended."
+    )
 
 
 def _mirror_team(
-    competition: Competition, database: Database, team: Team, paths: Sequence[Path]
+    competition: Competition,
+    database: Database,
+    team: Team,
+    present: Mapping[str, Sequence[Path]],
+    *,
+    keep_mended: bool = False,
 ) -> Iterator[str]:
-    uploads = uploads_of(database, team)
+    uploads, paths = uploads_of(database, team), present.get(team_key(team.name), [])
     wanted = counting_upload(team, uploads, competition.rules)
     if not wanted and not team.disqualified:
         return
@@ -64,6 +78,12 @@ def _mirror_team(
     foreign = [path for path, digest in held.items() if digest is None]
     # A failed upload stands in only for a team that has nothing else.
     if wanted and wanted.failed and foreign:
+        return
+    if keep_mended and wanted and any(path.lstat().st_mtime > wanted.arrived for path in foreign):
+        yield (
+            f"submissions/{foreign[0].name} was put there after its team's upload "
+            f"{wanted.number}, and counts instead. Delete it to count the upload."
+        )
         return
     for path in foreign:
         yield _set_aside(database, path)

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from harness.competition.rules import Rules
-from harness.courses.aliases import FAILURE_REASONS
 from harness.metrics import TOLERANCE, Floats
-from harness.records import Answers, Predictions, Run, Status
+from harness.pipeline.embargo import as_rivals_see
+from harness.records import Answers, Predictions, Run
 from harness.scoring.leaderboard import Leaderboard, Score
 from harness.scoring.rank import rank_entries
 from harness.scoring.score import Scorer, resolve_cutoff, standard_error
@@ -51,15 +51,13 @@ class PublicScores:
 
     def leaderboard(self, listed: Iterable[tuple[str, Upload, bytes]]) -> Leaderboard:
         """From each team's name, upload and public predictions."""
-        # An entry's own message may quote its code or its output, which are for its team alone.
-        runs = [
-            Run(team, upload.status, FAILURE_REASONS[upload.status])
-            if upload.status in FAILURE_REASONS
-            else Run(team, Status.OK, predictions={"test": _array(public)}, refit=upload.refit)
+        runs = (
+            Run(team, upload.status, predictions={"test": _array(public)}, refit=upload.refit)
             for team, upload, public in listed
-        ]
+            if upload.status
+        )
         board = rank_entries(
-            runs,
+            map(as_rivals_see, runs),
             self._answers,
             title=self._rules.title,
             train_share=self._train_share,

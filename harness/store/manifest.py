@@ -35,6 +35,8 @@ class Manifest(BaseModel):
     platform: str
     seed: int
     trials: int
+    decimals: int | None = None
+    """Set where the scores were rounded, since a live competition was still open."""
     rules_sha256: dict[str, str]
     """By setting, so that verify can name the one that changed."""
     data_sha256: dict[str, str]

@@ -1,6 +1,7 @@
 """The queue, the Ladder rule and the mirror, on a real database and without a web server."""
 
 import io
+import os
 import sqlite3
 import threading
 import time
@@ -19,10 +20,10 @@ from harness.server import queue
 from harness.server.allowance import allowance_of
 from harness.server.choice import counting_upload
 from harness.server.database import Database
+from harness.server.handover import hand_over
 from harness.server.intake import Intake, Parcel
 from harness.server.judge import Judge
 from harness.server.mirror import mirror
-from harness.server.pending import unscored_notice
 from harness.server.public_scores import PublicScores
 from harness.server.results import record_result
 from harness.server.teams import add_teams, all_teams, set_disqualified, team_by_name
@@ -123,7 +124,8 @@ def test_our_fault_costs_neither_quota_nor_an_earlier_result(books, database, pr
     assert books.counting().id == earlier.id
     left = allowance_of(database, books.rules.live, books.team(), time.time())
     assert (left.quota_left, left.attempts_left) == (4, 19)
-    assert "not scored yet: 1." in unscored_notice(project.folder)
+    with pytest.raises(InputError, match=r"(?s)not scored yet: 1, from ada.*live skip"):
+        hand_over(project.folder, final=True)
 
 
 @pytest.mark.parametrize("rank_by", ["log_loss", "auc", "error"])
@@ -169,18 +171,24 @@ def test_the_instructors_own_file_is_set_aside_and_never_lost(books, project):
     assert [path.name for path in books.competition.submissions.iterdir()] == ["someone else.py"]
 
 
-def test_run_is_told_when_a_kill_or_a_restore_left_submissions_behind(books, project):
-    books.finish(books.upload(content=b"first"), predictions(0.5))
-    books.mirror()
-    assert unscored_notice(project.folder) == ""
+def test_a_ranking_first_catches_up_with_what_a_kill_or_a_restore_left_behind(books, project):
+    def handed_over():
+        notices = hand_over(project.folder, final=True).notices
+        return [path.read_text() for path in books.competition.submissions.iterdir()], notices
 
-    books.finish(books.upload(content=b"better"), predictions(1))
-    assert "uploads that count for ada" in unscored_notice(project.folder)
-    books.mirror()
-    assert unscored_notice(project.folder) == ""
+    os.utime(project.submit("ada", "from before the competition"), (0, 0))
+    books.finish(books.upload(content=b"first"), predictions(0.5))
+    assert handed_over()[0] == ["first"]
+
+    better = books.finish(books.upload(content=b"better"), predictions(1))
+    assert handed_over() == (["better"], ())
+
+    os.utime(project.submit("ada", "mended"), (0, better.arrived + 1))
+    held, (notice,) = handed_over()
+    assert held == ["mended"] and "counts instead" in notice
 
     set_disqualified(books.database, books.team(), True)
-    assert "uploads that count for ada" in unscored_notice(project.folder)
+    assert handed_over()[0] == []
 
 
 def test_one_teams_lost_file_is_reported_and_holds_up_no_other_team(books, database):
@@ -191,6 +199,8 @@ def test_one_teams_lost_file_is_reported_and_holds_up_no_other_team(books, datab
 
     assert 'OUT OF DATE for team "a"' in notice
     assert [path.name for path in books.competition.submissions.iterdir()] == ["b.py"]
+    with pytest.raises(MachineError, match="OUT OF DATE"):
+        hand_over(books.competition.folder, final=True)
 
 
 def test_a_failure_does_not_displace_an_entry_that_waits_to_be_rescored(books, database, project):
