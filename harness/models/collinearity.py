@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import linalg, sparse
 
-from harness.models.columns import Floats, Matrix, dense
+from harness.metrics import Floats
+from harness.models.matrices import Matrix, dense
 
 _RIDGE = 1e-12
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from harness.models import columns
+from harness.models import columns, frames
 from harness.models.columns import Column
 
 _WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
@@ -35,7 +35,7 @@ class DateFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.keep_dates = keep_dates
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        frame = columns.as_frame(self, X, fitting=True)
+        frame = frames.as_frame(self, X, fitting=True)
         names = list(frame.columns)
         if self.lag is not None and (isinstance(self.lag, str) or len(self.lag) != 2):
             raise ValueError(
@@ -57,7 +57,7 @@ class DateFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        frame = columns.as_frame(self, X, fitting=False)
+        frame = frames.as_frame(self, X, fitting=False)
         added: list[Any] = []
         for name in self.dates_ if self.weekday else ():
             days = _calendar_dates(columns.column_of(frame, name)).dt.day_of_week
@@ -75,7 +75,7 @@ class DateFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray([*self.kept_, *self.added_], dtype=object)
 
     def __sklearn_tags__(self) -> Any:
-        return columns.accept_any_table(super().__sklearn_tags__())
+        return frames.accept_any_table(super().__sklearn_tags__())
 
 
 def _calendar_dates(column: Column) -> Column:

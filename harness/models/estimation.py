@@ -7,9 +7,10 @@ from itertools import compress
 import numpy as np
 from scipy import sparse
 
+from harness.metrics import Floats
 from harness.models import newton
 from harness.models.collinearity import redundant_columns
-from harness.models.columns import Floats, Matrix, dense
+from harness.models.matrices import Matrix, dense
 from harness.models.summary import INTERCEPT
 
 MAX_COEFFICIENTS = 5000

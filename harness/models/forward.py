@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from harness.metrics import Floats
 from harness.models import newton
-from harness.models.columns import Floats, Matrix, dense
+from harness.models.matrices import Matrix, dense
 
 _TOLERANCE = 1e-11
 _MAX_CLIPPINGS = 6

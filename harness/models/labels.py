@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
-from harness.models.columns import Floats
+from harness.metrics import Floats
 
 
 def encode_labels(y: Any, rows: int) -> tuple[NDArray[Any], Floats]:

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from harness.models import columns
-from harness.models.columns import Floats, Matrix
+from harness.metrics import Floats
+from harness.models import columns, frames
 from harness.models.estimation import estimate
 from harness.models.formula.design import Design
 from harness.models.formula.syntax import parse
 from harness.models.labels import encode_labels
+from harness.models.matrices import Matrix
 from harness.models.newton import null_log_likelihood, probabilities
 from harness.models.preprocessor import Preprocessor
 from harness.models.summary import INTERCEPT, Summary, summarise
@@ -38,7 +39,7 @@ class Logit(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """`y` may be left out where the formula names the target and `X` holds it."""
-        frame = columns.as_frame(self, X, fitting=True)
+        frame = frames.as_frame(self, X, fitting=True)
         self.design_: Design | Preprocessor
         if self.formula is None:
             self.classes_, labels = encode_labels(y, len(frame))
@@ -81,7 +82,7 @@ class Logit(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def decision_function(self, X: Any) -> Floats:
         """The log-odds of the second class."""
         check_is_fitted(self)
-        matrix: Matrix = self.design_.to_matrix(columns.as_frame(self, X, fitting=False))
+        matrix: Matrix = self.design_.to_matrix(frames.as_frame(self, X, fitting=False))
         return np.asarray(matrix @ self.coef_[0] + self.intercept_[0])
 
     def predict_proba(self, X: Any) -> Floats:
@@ -93,7 +94,7 @@ class Logit(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.classes_[second.astype(np.intp)]
 
     def __sklearn_tags__(self) -> Any:
-        tags = columns.accept_any_table(super().__sklearn_tags__())
+        tags = frames.accept_any_table(super().__sklearn_tags__())
         tags.classifier_tags.multi_class = False
         return tags
 

@@ -1,12 +1,15 @@
 """Unpenalised logistic regression by Newton's method, as plain functions of arrays."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
 
-from harness.models.columns import Floats, Matrix
+from harness.metrics import Floats
+from harness.models.matrices import Matrix
 
 _MAX_STEPS = 100
 _MAX_HALVINGS = 40

@@ -1,5 +1,6 @@
 """Any table, turned into numbers that any model accepts."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -11,8 +12,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from harness.models import columns
-from harness.models.columns import Column, Floats, Matrix
+from harness.metrics import Floats
+from harness.models import columns, frames, matrices
+from harness.models.columns import Column
+from harness.models.matrices import Matrix
 
 MISSING, OTHER = "Missing", "Other"
 
@@ -44,13 +47,17 @@ class _Number:
             return cls(name, 0.0, 0.0, np.sqrt(squares / len(column)) if scale and varies else 1.0)
         values = columns.numbers(column)
         known = np.isfinite(values)
-        median = float(np.median(values[known])) if known.any() else 0.0
+        complete = known.all()
+        median = _median(values if complete else values[known])
         if not scale or columns.is_boolean(column):
             return cls(name, median)
-        values = np.where(known, values, median)
-        if not np.ptp(values):
+        values = np.ascontiguousarray(values) if complete else np.where(known, values, median)
+        if (values == median).all():
             return cls(name, median, centre=median)
-        return cls(name, median, float(values.mean()), float(values.std()) or 1.0)
+        mean = float(values.sum()) / len(values)
+        squares = values - mean
+        squares *= squares
+        return cls(name, median, mean, math.sqrt(squares.sum() / len(values)) or 1.0)
 
     @property
     def outputs(self) -> list[str]:
@@ -59,16 +66,28 @@ class _Number:
     def encode(self, column: Column) -> Iterator[Any]:
         if columns.is_counts(column) and not self.centre:
             positions, stored = _stored(column)
-            yield columns.sparse_column(len(column), positions, stored / self.spread)
+            yield matrices.sparse_column(len(column), positions, stored / self.spread)
         else:
             values = columns.numbers(column)
-            yield (np.where(np.isfinite(values), values, self.median) - self.centre) / self.spread
+            standard = values - self.centre
+            standard[~np.isfinite(values)] = self.median - self.centre
+            standard /= self.spread
+            yield standard
+
+
+def _median(values: Floats) -> float:
+    """Several times as fast as np.median, whose partition at several places is not vectorised."""
+    if not len(values):
+        return 0.0
+    middle = len(values) // 2
+    parted = np.partition(values, middle)
+    upper = float(parted[middle])
+    return upper if len(values) % 2 else (float(parted[:middle].max()) + upper) / 2
 
 
 def _stored(column: Column) -> tuple[NDArray[np.int32], Floats]:
-    array: Any = column.array
-    values = np.asarray(array.sp_values, dtype=np.float64)
-    return array.sp_index.to_int_index().indices, np.where(np.isfinite(values), values, 0.0)
+    positions, values = columns.stored_counts(column)
+    return positions, np.where(np.isfinite(values), values, 0.0)
 
 
 @dataclass(frozen=True)
@@ -97,11 +116,9 @@ class _Text:
             return
         unknown = self.levels.index(OTHER) if self.pooled else 0
         missing = self.levels.index(MISSING) if MISSING in self.levels else unknown
-        codes = columns.recode(
-            *columns.level_codes(column), self.levels, unknown=unknown, missing=missing
-        )
+        codes = columns.codes_among(column, self.levels, unknown=unknown, missing=missing)
         for level in range(1, len(self.levels)):
-            yield (codes == level).astype(np.float64)
+            yield codes == level
 
 
 class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -125,11 +142,10 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"max_levels is {self.max_levels}, and must be 2 or more.")
         if self.sparse not in (True, False, "auto"):
             raise ValueError(f'sparse is {self.sparse!r}, and must be True, False or "auto".')
-        frame = columns.as_frame(self, X, fitting=True)
+        frame = frames.as_frame(self, X, fitting=True)
         self.encoders_: list[_Number | _Text] = []
         counts = plain = 0
-        for name in frame.columns:
-            column = frame[name]
+        for name, (_, column) in zip(frames.input_names(self), frame.items(), strict=True):
             if columns.is_text(column):
                 self.encoders_.append(_Text.learn(name, column, self.max_levels))
             else:
@@ -149,26 +165,30 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             return matrix
         if sparse.issparse(matrix):
             # scikit-learn keeps a frame sparse only if every one of its columns is.
-            return columns.sparse_frame(matrix, self.names_, X.index)
+            return matrices.sparse_frame(matrix, self.names_, X.index)
         return pd.DataFrame(matrix, index=X.index, columns=self.names_, copy=False)
 
     def to_matrix(self, X: Any) -> Matrix:
         """What `transform` gives, without the names."""
         check_is_fitted(self)
-        frame = columns.as_frame(self, X, fitting=False)
+        frame = frames.as_frame(self, X, fitting=False)
+        # Walking the columns costs half as much as looking each one up.
+        given = dict(frame.items())
         encoded = (
             output
             for encoder in self.encoders_
-            for output in encoder.encode(columns.column_of(frame, encoder.name))
+            for output in encoder.encode(given[columns.require_name(encoder.name, given)])
         )
-        return columns.stack(encoded, (len(frame), len(self.names_)), as_sparse=self.sparse_output_)
+        return matrices.stack(
+            encoded, (len(frame), len(self.names_)), as_sparse=self.sparse_output_
+        )
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         check_is_fitted(self)
         return np.asarray(self.names_, dtype=object)
 
     def __sklearn_tags__(self) -> Any:
-        return columns.accept_any_table(super().__sklearn_tags__())
+        return frames.accept_any_table(super().__sklearn_tags__())
 
 
 def _distinct_names(encoders: list[_Number | _Text]) -> list[str]:

@@ -10,11 +10,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from harness.models import columns
+from harness.metrics import Floats
+from harness.models import columns, frames
 from harness.models.collinearity import correlations, redundant_columns
-from harness.models.columns import Floats, Matrix
 from harness.models.forward import select_forward
 from harness.models.labels import encode_labels
+from harness.models.matrices import Matrix
 from harness.models.preprocessor import Preprocessor
 from harness.models.summary import INTERCEPT
 
@@ -28,7 +29,7 @@ class _Selector(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _read(self, X: Any) -> Matrix:
         if not isinstance(X, pd.DataFrame):
             return validate_data(self, X, accept_sparse="csc", dtype=np.float64)
-        frame = columns.as_frame(self, X, fitting=True)
+        frame = frames.as_frame(self, X, fitting=True)
         for name in frame.columns:
             column = frame[name]
             if columns.is_counts(column):
@@ -45,19 +46,19 @@ class _Selector(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         if isinstance(X, pd.DataFrame):
-            frame = columns.as_frame(self, X, fitting=False)
+            frame = frames.as_frame(self, X, fitting=False)
             return frame[[columns.column_of(frame, name).name for name in self.selected_]]
         array = check_array(X, accept_sparse="csc")
         validate_data(self, X, reset=False, skip_check_array=True)
         return array[:, self._positions()]
 
     def _positions(self) -> list[int]:
-        position = {name: at for at, name in enumerate(columns.input_names(self))}
+        position = {name: at for at, name in enumerate(frames.input_names(self))}
         return [position[name] for name in self.selected_]
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         check_is_fitted(self)
-        names = columns.input_names(self) if input_features is None else input_features
+        names = frames.input_names(self) if input_features is None else input_features
         return np.asarray(names, dtype=object)[self._positions()]
 
     def __sklearn_tags__(self) -> Any:
@@ -81,7 +82,7 @@ class DropCollinear(_Selector):
         if not self.threshold >= 1:
             raise ValueError(f"threshold is {self.threshold}, but no VIF is below 1.")
         correlation = correlations(self._read(X))
-        names = columns.input_names(self)
+        names = frames.input_names(self)
         typed = [self.keep] if isinstance(self.keep, str) else self.keep
         protected = np.isin(names, [name for one in typed for name in _columns_named(one, names)])
 
@@ -144,7 +145,7 @@ class ForwardSelect(_Selector):
         matrix = self._read(X)
         labels = encode_labels(y, matrix.shape[0])[1]
         chosen, aics = select_forward(matrix, labels, self.min_gain, self.max_columns)
-        names = columns.input_names(self)
+        names = frames.input_names(self)
         self.selected_ = [names[at] for at in chosen]
         gains = [np.nan, *-np.diff(aics)]
         self.path_ = pd.DataFrame(

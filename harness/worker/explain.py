@@ -12,8 +12,8 @@ from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.utils import check_array
 
 from harness.models import DropCollinear, ForwardSelect, Logit, Preprocessor, newton
-from harness.models.columns import dense
 from harness.models.estimation import MAX_COEFFICIENTS, estimate
+from harness.models.matrices import dense
 from harness.models.summary import INTERCEPT
 from harness.worker.assignment import Assignment
 from harness.worker.fit import fit_and_predict

@@ -19,7 +19,7 @@ from harness.competition.folds import make_folds
 from harness.competition.loading import load_data
 from harness.entries.find import resolve_entry
 from harness.errors import EntryError, InputError
-from harness.models.columns import sparse_frame
+from harness.models.matrices import sparse_frame
 from harness.pipeline.explain import explain_entry
 from harness.pipeline.explain_fits import explain_with
 from harness.pipeline.opening import open_sandbox

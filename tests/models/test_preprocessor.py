@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from harness.models import DateFeatures, DropCollinear, ForwardSelect, Logit, Preprocessor
-from harness.models.columns import sparse_frame
+from harness.models.matrices import sparse_frame
 
 
 def awkward_table(rows, seed):

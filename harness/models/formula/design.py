@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from harness.models import columns
-from harness.models.columns import Floats, Matrix
+from harness.metrics import Floats
+from harness.models import columns, matrices
 from harness.models.estimation import MAX_COEFFICIENTS, name_some
 from harness.models.formula.functions import evaluate
 from harness.models.formula.syntax import Node, spell
 from harness.models.formula.terms import Term, Terms
+from harness.models.matrices import Matrix
 
 _DENSE_CELLS = 20_000_000
 
@@ -48,8 +49,7 @@ class _Factor:
 
     def read(self, value: Any) -> Any:
         usual = self.commonest
-        codes, found = columns.level_codes(value)
-        return columns.recode(codes, found, self.suffixes, unknown=usual, missing=usual)
+        return columns.codes_among(value, self.suffixes, unknown=usual, missing=usual)
 
     def part(self, codes: Any, at: int) -> Floats:
         return np.asarray(codes == at, dtype=np.float64)
@@ -138,7 +138,7 @@ class Design:
             for parts in self._columns:
                 yield math.prod(self._variables[at].part(read[at], part) for at, part in parts)
 
-        return columns.stack(products(), (len(frame), len(self._columns)), as_sparse=self._sparse)
+        return matrices.stack(products(), (len(frame), len(self._columns)), as_sparse=self._sparse)
 
 
 def _numbers(value: Any) -> Floats:

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from harness.errors import did_you_mean
+from harness.metrics import Floats
 from harness.models import columns
-from harness.models.columns import Column, Floats
+from harness.models.columns import Column
 from harness.models.formula.syntax import Call, Constant, Name, Node, spell
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
