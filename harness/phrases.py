@@ -11,6 +11,11 @@ def quoted(value: object) -> str:
     return json.dumps(text if len(text) <= 60 else text[:57] + "...", ensure_ascii=False)
 
 
+def counted(number: int, one: str, many: str = "") -> str:
+    """Such as "1 row" and "1,200 rows"."""
+    return f"{number:,} {one if number == 1 else many or f'{one}s'}"
+
+
 def listed(values: Iterable[Any], most: int = 5, *, spell: Callable[[Any], str] = str) -> str:
     """Such as "a, b and c", or "a, b and 7 more"."""
     every = list(values)

@@ -48,7 +48,7 @@ def grades(
     from harness.courses.summaries import grades_text
     from harness.phrases import listed
     from harness.pipeline.grades import FOLDER, write_grades
-    from harness.reports.text import paragraph
+    from harness.reports.layout import paragraph
     from harness.server.handover import hand_over
 
     competition = read_competition(context.obj)
@@ -104,9 +104,9 @@ def gradescope(
     """Write an autograder zip that scores entries on Gradescope, on the public rows."""
     from harness.competition.config import read_competition
     from harness.courses.gradescope import has_r, requirements
-    from harness.phrases import listed
+    from harness.phrases import counted, listed
     from harness.pipeline.gradescope import write_autograder
-    from harness.reports.text import counted, paragraph
+    from harness.reports.layout import paragraph
 
     out = out or context.obj / "autograder.zip"
     packages = requirements(package or [])

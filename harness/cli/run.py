@@ -38,7 +38,7 @@ def run(
         )
     print(outcome.text, end="\n\n")
     if notices := [*outcome.notices, *live.notices]:
-        from harness.reports.text import paragraph
+        from harness.reports.layout import paragraph
 
         print(*map(paragraph, notices), sep="\n", end="\n\n")
     published = outcome.competition.published(final=final).name

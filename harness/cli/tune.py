@@ -32,7 +32,8 @@ def tune(
         typer.echo("Finished trials are saved. Run the command again to go on.", err=True)
         raise
 
-    from harness.reports.text import counted, printable
+    from harness.phrases import counted
+    from harness.reports.text import printable
     from harness.reports.tuning import search_text
 
     if tuned.resumed:

@@ -15,8 +15,9 @@ def verify(
     trust_entries: TrustEntries = False,
 ) -> None:
     """Refit every entry without the cache, and compare with the manifest."""
+    from harness.phrases import counted
     from harness.pipeline.verify import verify_competition
-    from harness.reports.text import counted, paragraph
+    from harness.reports.layout import paragraph
     from harness.server.handover import stand_ins
 
     with progress_bar("Refitting") as show:

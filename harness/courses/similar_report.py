@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from harness.courses.gradebooks import spreadsheet
 from harness.courses.similar_code import CodeComparison, CodeMatch, Passage
 from harness.courses.similar_predictions import Agreements, PredictionMatch
-from harness.phrases import listed
-from harness.reports.text import counted, paragraph, printable, table
+from harness.phrases import counted, listed
+from harness.reports.layout import paragraph, table
+from harness.reports.text import printable
 
 PAIRS_ON_SCREEN = 30
 PAIRS_WITH_LINES = 200

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from harness.courses.membership import Mark
 from harness.courses.origins import REPLACED, Action, Imported
 from harness.courses.points import Grade
-from harness.reports.text import counted, paragraph, table
+from harness.phrases import counted
+from harness.reports.layout import paragraph, table
 
 
 def import_text(results: Sequence[Imported], unclaimed: Sequence[str], *, dry_run: bool) -> str:

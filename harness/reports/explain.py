@@ -7,7 +7,9 @@ from dataclasses import asdict
 from harness.analysis.explanation import Explanation, SplitReport
 from harness.metrics import SCORE_WORDS
 from harness.models.summary import INTERCEPT, Coefficient, Summary
-from harness.reports.text import counted, paragraph, printable, table
+from harness.phrases import counted
+from harness.reports.layout import paragraph, table
+from harness.reports.text import printable
 
 MOST_LINES = 40
 _MOST_IMPORTANCES = 20

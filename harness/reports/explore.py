@@ -11,7 +11,8 @@ from harness.analysis.exploration import (
     Kind,
     value_text,
 )
-from harness.reports.text import counted, fits, paragraph, table
+from harness.phrases import counted
+from harness.reports.layout import fits, paragraph, table
 
 _MOST_CLASSES = 30
 _MOST_COLUMNS = 100

@@ -1,8 +1,9 @@
 """The result of `check` for a terminal."""
 
 from harness.metrics import SCORE_WORDS, says_yes
+from harness.phrases import counted
 from harness.reports.failure import last_lines
-from harness.reports.text import counted, paragraph, table
+from harness.reports.layout import paragraph, table
 from harness.scoring.leaderboard import Gain
 from harness.scoring.rehearsal import Comparison, Rehearsal
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from harness.competition.overview import Overview
 from harness.phrases import listed
-from harness.reports.text import paragraph, printable, table
+from harness.reports.layout import paragraph, table
+from harness.reports.text import printable
 
 
 def init_text(overview: Overview, *, example: bool) -> str:

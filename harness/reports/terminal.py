@@ -3,7 +3,7 @@
 from harness.metrics import SCORE_WORDS, ScoreName
 from harness.phrases import listed
 from harness.reports import wording
-from harness.reports.text import fits, paragraph, table
+from harness.reports.layout import fits, paragraph, table
 from harness.scoring.leaderboard import HEADLINE_SCORES, Baseline, Leaderboard
 
 _HEADERS: dict[ScoreName, str] = {

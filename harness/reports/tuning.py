@@ -4,7 +4,9 @@ from collections import Counter
 
 from harness.analysis.search import Search
 from harness.metrics import SCORE_WORDS
-from harness.reports.text import counted, paragraph, printable, table
+from harness.phrases import counted
+from harness.reports.layout import paragraph, table
+from harness.reports.text import printable
 
 
 def search_text(search: Search) -> str:

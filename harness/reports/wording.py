@@ -6,8 +6,7 @@ The sentences hold users' text as typed: whoever shows them must keep it text.
 from itertools import pairwise
 
 from harness.metrics import SCORE_WORDS, ScoreName
-from harness.phrases import listed
-from harness.reports.text import counted
+from harness.phrases import counted, listed
 from harness.scoring.leaderboard import Baseline, Blend, Gain, Leaderboard, Score, Standing
 
 RANGE_HELP = (

@@ -12,14 +12,15 @@ from harness.competition.rules import Competition
 from harness.entries.names import team_key
 from harness.errors import InputError
 from harness.metrics import SCORE_WORDS
-from harness.phrases import listed
-from harness.reports.text import counted, printable, spreadsheet_text, table
+from harness.phrases import counted, listed
+from harness.reports.layout import table
+from harness.reports.text import printable, spreadsheet_text
 from harness.server import queue, teams
 from harness.server.allowance import allowance_of
-from harness.server.choice import counting_upload, numbered_upload
+from harness.server.choice import counting_upload
 from harness.server.database import FOLDER, Database
 from harness.server.mirror import mirror
-from harness.server.uploads import State, find_uploads, log_of, uploads_by_team, uploads_of
+from harness.server.uploads import State, find_uploads, log_of, numbered_upload, uploads_of
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,8 @@ class Instructor:
 
     def list_teams(self) -> str:
         rules, rows = self.competition.rules, []
-        by_team = uploads_by_team(self.database, teams.all_teams(self.database))
-        for team, uploads in by_team.items():
+        for team in teams.all_teams(self.database):
+            uploads = uploads_of(self.database, team)
             counting = counting_upload(team, uploads, rules)
             notes = {
                 "disqualified": team.disqualified,
@@ -87,18 +88,21 @@ class Instructor:
         return table(rows, ("Team", "Uploads", "Counts", "Quota left", "Notes"))
 
     def show_queue(self) -> str:
-        places = {upload: n for n, upload in enumerate(queue.waiting_order(self.database), 1)}
+        places = queue.places(self.database)
         names = {one.id: one.name for one in teams.all_teams(self.database) if not one.disqualified}
         uploads = find_uploads(self.database, "state != ?", State.DONE)
-        uploads.sort(key=lambda one: (one.state is State.HELD, places.get(one.id, 0)))
+        uploads = [one for one in uploads if one.team in names]
+        shown = [one for one in uploads if one.id in places or one.state is not State.QUEUED]
+        shown.sort(key=lambda one: (one.state is State.HELD, places.get(one.id, 0)))
         spell = self.competition.rules.live.spell
         rows = [
             (places.get(one.id), one.state, names[one.team], one.number, spell(one.arrived))
-            for one in uploads
-            if one.team in names
+            for one in shown
         ]
-        headers = ("Place", "State", "Team", "Upload", "Arrived")
-        return table(rows, headers) if rows else "The queue is empty."
+        parts = [table(rows, ("Place", "State", "Team", "Upload", "Arrived"))] if rows else []
+        if again := len(uploads) - len(shown):
+            parts.append(f"Queued to be scored again: {counted(again, 'upload')}.")
+        return "\n".join(parts) or "The queue is empty."
 
     def history(self, name: str, number: int | None) -> str:
         team, rules = teams.team_by_name(self.database, name), self.competition.rules
@@ -122,18 +126,28 @@ class Instructor:
         return table(rows, headers, floats=f".{rules.live.decimals}f")
 
     def rescore(self, name: str | None, number: int | None) -> str:
+        database = self.database
         if name is None:
-            uploads = find_uploads(self.database)
+            count = queue.rescore(database)
         elif number is None:
-            uploads = uploads_of(self.database, teams.team_by_name(self.database, name))
+            count = queue.rescore(database, "team = ?", teams.team_by_name(database, name).id)
         else:
-            team = teams.team_by_name(self.database, name)
-            uploads = [numbered_upload(self.database, team, number)]
-        queue.rescore(self.database, uploads)
+            upload = numbered_upload(database, teams.team_by_name(database, name), number)
+            count = queue.rescore(database, "id = ?", upload.id)
         return (
-            f"Queued {counted(len(uploads), 'upload')} for `harness serve` to fit afresh, "
+            f"Queued {counted(count, 'upload')} for `harness serve` to fit afresh, "
             "at no cost to any quota."
         )
+
+    def skip(self, name: str, number: int) -> str:
+        team = teams.team_by_name(self.database, name)
+        upload = numbered_upload(self.database, team, number)
+        subject = f'Upload {number} of "{team.name}"'
+        if upload.state is State.DONE:
+            raise InputError(f"{subject} is not in the queue. `harness live queue` shows what is.")
+        queue.skip(self.database, upload)
+        outcome = "keeps its earlier result" if upload.status else "counts as failed, at no cost"
+        return f"{subject} {outcome}. `harness live rescore` would queue it again."
 
     def disqualify(self, name: str, *, undo: bool) -> str:
         team = teams.team_by_name(self.database, name)

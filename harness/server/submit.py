@@ -6,7 +6,8 @@ from typing import Any
 
 from harness.errors import EntryError, InputError, MachineError
 from harness.metrics import SCORE_WORDS
-from harness.reports.text import counted, printable
+from harness.phrases import counted
+from harness.reports.text import printable
 from harness.server.client import Client, pack
 
 SHOWN_LOG_LINES = 30
@@ -36,8 +37,8 @@ def submit(path: Path, server: str, token: str, *, wait: bool) -> None:
 def _await_result(client: Client, team: dict[str, Any]) -> dict[str, Any]:
     told = 1
     while (upload := team["upload"])["state"] in ("queued", "running"):
-        if upload["state"] == "queued" and upload["place"] is None:
-            raise InputError(printable(team["barred"] or "The upload has left the queue."))
+        if upload["state"] == "queued" and upload["place"] is None and team["barred"]:
+            raise InputError(printable(team["barred"]))
         if upload["place"] not in (None, told):
             _say(f"Its place in the queue is {(told := upload['place'])}.")
         team = client.wait(upload["number"], 10)
@@ -65,6 +66,10 @@ def _report(client: Client, team: dict[str, Any]) -> None:
     )
     if upload["status"] != "ok":
         _, *details = client.log(upload["number"]).splitlines()
+        # The log's first line is the reason, and its traceback ends by saying it once more.
+        ending = max(0, [*details, ""].index("") - 1)
+        if details and details[ending] and details[ending].rstrip(".") in upload["message"]:
+            del details[ending]
         if details[SHOWN_LOG_LINES:]:
             details[SHOWN_LOG_LINES:] = [f"The rest is on your team's page: {client.server}team"]
         reason = f"Not scored ({upload['status']}): {upload['message']}"

@@ -13,8 +13,9 @@ from wcwidth import wcswidth
 from harness.phrases import listed
 from harness.records import Run, Status
 from harness.reports.files import leaderboard_files
+from harness.reports.layout import table
 from harness.reports.terminal import leaderboard_text
-from harness.reports.text import markdown_text, printable, spreadsheet_text, table
+from harness.reports.text import markdown_text, printable, spreadsheet_text
 
 NAMES = ['Smith, "Jo"', "Équipe", "<b>x</b>", "=1+1", "a|b *c* [d](e)", "007", "1e3", "日本語"]
 markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])

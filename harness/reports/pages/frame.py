@@ -7,8 +7,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from harness.metrics import SCORE_WORDS
+from harness.phrases import counted
 from harness.reports.pages import numbers
-from harness.reports.text import counted
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "
