@@ -1,5 +1,6 @@
 """Loads a notebook's model: only the statements that `build` and `search_space` depend on run."""
 
+import ast
 import builtins
 import linecache
 import sys
@@ -13,6 +14,7 @@ from harness.entries.cells import code_cells
 from harness.entries.limits import Unusable
 from harness.records import Status
 from harness.worker.assignment import Refusal
+from harness.worker.notebook_changes import ENTRY_POINTS, Scope
 from harness.worker.notebook_statements import Statement, statements_of
 
 MODULE_NAME = "entry_notebook"
@@ -40,39 +42,38 @@ def load_notebook(path: Path) -> ModuleType:
             exec(code, vars(module))
         except Exception as error:
             if reason:
-                chain = ", which uses ".join(f"`{name}`" for name in reason[1:])
-                error.add_note(
-                    f"This line ran because {reason[0]} uses {chain}. The model cannot depend on "
-                    "data that the notebook reads: it gets its data in fit(X, y)."
-                    if chain and isinstance(error, OSError)
-                    else f"This line ran because the model uses `{reason[-1]}`. "
-                    "To leave a cell out, put `# harness: skip` in it."
-                )
+                error.add_note(_why_it_ran(reason, error))
             raise
     return module
 
 
+def _why_it_ran(reason: tuple[str, ...], error: Exception) -> str:
+    note = f"This line ran because {reason[0]} {', which '.join(reason[1:])}."
+    if isinstance(error, OSError):
+        note += " The model cannot depend on data that the notebook reads: it gets data in fit."
+    return f"{note} To leave a cell out, put `# harness: skip` in it."
+
+
 def needed(statements: list[Statement]) -> dict[int, tuple[str, ...]]:
-    """The position of each statement to run, with the names that lead from the model to it."""
-    changers = _changers(statements)
-    star_imports = [at for at, statement in enumerate(statements) if statement.imports_everything]
+    """The position of each statement to run, with the steps that lead from the model to it."""
+    binders, changers = _trace(statements)
     end = len(statements)
 
     def sources(name: str, before: int) -> list[int]:
         found = []
-        for at in reversed(changers.get(name, [])):
+        for at in reversed(binders.get(name, [])):
             if at < before:
                 found.append(at)
                 if name in statements[at].replaces:
                     return found
-        return found if found or hasattr(builtins, name) else star_imports
+        return found if found or hasattr(builtins, name) else binders.get("*", [])
 
     # Each holds a statement, the moment when its functions may be called, and what asked for it.
     waiting: deque[tuple[int, int, tuple[str, ...]]] = deque(
         (at, at, ()) for at, statement in enumerate(statements) if statement.always
     )
-    for name in ("build", "search_space"):
-        waiting += [(at, end, (name,)) for at in sources(name, end) if name in changers]
+    for name in ENTRY_POINTS:
+        waiting += [(at, end, (name,)) for at in sources(name, end) if name in binders]
     seen: set[tuple[int, int]] = set()
     reasons: dict[int, tuple[str, ...]] = {}
     while waiting:
@@ -81,39 +82,48 @@ def needed(statements: list[Statement]) -> dict[int, tuple[str, ...]]:
             continue
         seen.add((at, moment))
         reasons.setdefault(at, reason)
-        for name in sorted(statements[at].reads):
-            chain = reason if name in reason else (*reason, name)
+        statement = statements[at]
+        reason = reason or (statement.place,)
+        for name in sorted(statement.reads):
+            chain = reason if f"uses `{name}`" in reason[-1:] else (*reason, f"uses `{name}`")
             waiting += [(s, when, chain) for s in sources(name, at) for when in (at, moment)]
-        for name in sorted(statements[at].reads_when_called):
-            waiting += [(s, moment, (*reason, name)) for s in sources(name, moment)]
+        for name in sorted(statement.reads_when_called):
+            waiting += [(s, moment, (*reason, f"uses `{name}`")) for s in sources(name, moment)]
+        for s in changers[at]:
+            waiting.append((s, moment, (*reason, f"may be changed by {statements[s].place}")))
     return reasons
 
 
-def _changers(statements: list[Statement]) -> dict[str, list[int]]:
-    """For each name, the statements that change it, themselves or through a function they call."""
-    changers = defaultdict(list)
-    effects: dict[str, set[str]] = {}
-    definitions: dict[str, Statement] = {}
-    # Names of one object share one set.
-    twins: dict[str, set[str]] = {}
-    changing_methods: set[str] = set()
+def _trace(statements: list[Statement]) -> tuple[dict[str, list[int]], list[list[int]]]:
+    """The statements that bind each name, and those that may change what each statement made.
+
+    A later change counts too, since a pipeline holds its lists and steps, not copies of them.
+    """
+    scope = Scope()
+    binders: defaultdict[str, list[int]] = defaultdict(list)
+    # An object is known by the statement that made it; all that a package has is one object.
+    objects: defaultdict[str, set[int | str]] = defaultdict(set)
+    changers: defaultdict[int | str, list[int]] = defaultdict(list)
+    made: list[set[int | str]] = []
     for at, statement in enumerate(statements):
-        in_place = statement.changes - statement.replaces
-        changing_methods |= statement.changing_methods
-        for method in changing_methods & statement.method_calls.keys():
-            in_place |= statement.method_calls[method]
-        for function, passed in statement.calls.items():
-            in_place |= effects.get(function, set())
-            if function in definitions and definitions[function].changes_arguments:
-                in_place |= passed
-        for name in statement.changes.union(*(twins.get(name, {name}) for name in in_place)):
-            changers[name].append(at)
-        for name in statement.replaces:
-            definitions[name] = statement
-            inherited = (effects.get(used, ()) for used in statement.reads_when_called)
-            effects[name] = statement.changes_when_called.union(*inherited)
-            twins.pop(name, set()).discard(name)
-            if statement.same_as:
-                twins[name] = twins.setdefault(statement.same_as, {statement.same_as})
-                twins[name].add(name)
-    return dict(changers)
+        node, effects = statement.node, scope.read(statement.node)
+        fresh = statement.binds - statement.reads
+        for one in set().union(*(objects[name] for name in effects.changed - fresh)):
+            changers[one].append(at)
+        bound = statement.binds | effects.rebound
+        if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
+            bound = {"*"}
+        made.append({at, *(scope.imports[name] for name in bound if name in scope.imports)})
+        is_constant = isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
+        held = {
+            name: set().union(
+                () if is_constant else made[at],
+                () if name in statement.replaces else objects[name],
+                *(objects[part] for part in effects.reach(effects.parts[name])),
+            )
+            for name in bound
+        }
+        objects.update(held)
+        for name in bound:
+            binders[name].append(at)
+    return dict(binders), [sorted({s for one in some for s in changers[one]}) for some in made]

@@ -1,6 +1,9 @@
 import json
+import re
+import sys
 
 import pytest
+import sklearn
 
 from harness.worker.assignment import Refusal
 from harness.worker.notebook import load_notebook
@@ -49,13 +52,152 @@ def load(tmp_path, *sources, **metadata):
             "def build(): return a.n",
         ],
         ["c = []", "# harness: run\nlist.append(c, 3)", "def build(): return c[0]"],
-        ["n = 3\ndef build(): return n", "if __name__ == '__main__':\n  n = 1 / 0"],
+        ["n = 1\ndef build(): return n", "if __name__ == '__main__':\n  n = 3\n  df.plot()"],
         ["import random\nrandom.seed(3)", "def build(): return int(random.random() * 13)"],
         ["import os.path\nimport os.path as p", "def build(): return len(os.path.join('a', 'b'))"],
     ],
 )
 def test_what_build_needs_runs_and_nothing_else(tmp_path, cells):
     assert load(tmp_path, *cells).build() == 3
+
+
+START = """\
+%matplotlib inline
+import json, pickle, random, time, joblib, sklearn
+import numpy as np
+import pandas as pd, matplotlib.pyplot as plt, seaborn as sns
+import plotly.graph_objects as go
+from sklearn.compose import ColumnTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.model_selection import GridSearchCV, cross_val_score, train_test_split
+import team_tools
+from team_tools import configure
+df = pd.read_csv("/content/drive/train.csv")
+SEED = 42
+COLUMNS = ["a", "b", "c", "d"]
+X, y = df[COLUMNS], df.y
+scaler = StandardScaler()
+prepare = ColumnTransformer([("n", scaler, COLUMNS)], remainder="drop")
+last = LogisticRegression(random_state=SEED, C=team_tools.SETTINGS["C"], tol=np.float64(0.1))
+model = Pipeline([("prepare", prepare), ("last", last)])
+def build():
+    return model
+"""
+TEAM_TOOLS = """
+SETTINGS = {"C": 1}
+def configure(model, *_): return model.set_params(last__C=7)
+def use(C): SETTINGS["C"] = C
+class Tuner:
+    def apply(self, model): configure(model)
+"""
+EXPLORATION = """\
+sns.set_theme(); plt.rcParams["figure.dpi"] = 90; pd.set_option("display.width", 90)
+print(len(COLUMNS), df.shape); display(model)
+df.drop(columns=COLUMNS[:1], inplace=True); df.hist(column=COLUMNS)
+sns.pairplot(df, vars=COLUMNS)
+fig, axes = plt.subplots(1, len(COLUMNS))
+for ax, column in zip(axes, COLUMNS):
+    ax.hist(df[column]); ax.set_title(column.upper()); df[column] = df[column].fillna(0)
+X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=SEED)
+X_train["e"] = np.log1p(X_train[COLUMNS[0]])
+model.fit(X_train, y_train); model.score(X_test, y_test)
+cross_val_score(build(), X, y, cv=5).mean()
+np.exp(last.coef_); last.coef_.round(2); dict(zip(COLUMNS, last.coef_[0]))
+weights = model[-1].coef_[0]; weights.sort()
+names = model.named_steps["prepare"].get_feature_names_out()
+table = pd.DataFrame(scaler.transform(X), columns=COLUMNS); table["y"] = y
+figure = go.Figure(go.Bar(x=COLUMNS, y=weights)); figure.update_layout(title="Weights")
+def try_out(name, estimator, results):
+    started = time.time(); np.random.seed(SEED)
+    estimator.fit(X_train, y_train)
+    results[name] = estimator.predict_proba(X_test)[:, 1], time.time() - started
+results, fitted = {}, []
+for name, candidate in {"ours": model, "other": make_pipeline(scaler, last)}.items():
+    try_out(name, candidate, results); fitted.append(candidate)
+search = GridSearchCV(model, {"last__C": [1, 2]}); search.fit(X, y)
+best = search.best_estimator_; best.set_params(last__C=search.best_params_["last__C"])
+team_tools.plot_roc(model, X, y)
+joblib.dump(model, "/content/model.joblib")
+with open("/content/model.pkl", "wb") as file:
+    pickle.dump(model, file); json.dump(COLUMNS, file)
+"""
+
+
+@pytest.fixture
+def team_tools(tmp_path, monkeypatch):
+    (tmp_path / "team_tools.py").write_text(TEAM_TOOLS)
+    monkeypatch.syspath_prepend(tmp_path)
+    with sklearn.config_context():
+        yield
+    sys.modules.pop("team_tools", None)
+
+
+def described(names):
+    settings = names["team_tools"].SETTINGS, sklearn.get_config()
+    return repr((names["build"]().get_params(), settings))
+
+
+def after_run_all(change):
+    """What the team saw, without the lines that need its data."""
+    lines = [line for line in START.splitlines()[1:] if not re.search(r"df|plt|plotly", line)]
+    names = {}
+    with sklearn.config_context():
+        exec("\n".join([*lines, change]), names)
+        found = described(names)
+    del sys.modules["team_tools"]
+    return found
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "setattr(last, 'C', 5)",
+        "[setattr(last, key, value) for key, value in {'C': 5}.items()]",
+        "random.seed(1)\nrandom.shuffle(COLUMNS)",
+        "rng = np.random.default_rng(0)\nrng.shuffle(COLUMNS)",
+        "import bisect\nbisect.insort(COLUMNS, 'bb')",
+        "list.reverse(COLUMNS)",
+        "dropped = COLUMNS.pop()",
+        "try:\n  sklearn.set_config(transform_output='pandas')\nexcept TypeError:\n  pass",
+        "configure(model)",
+        "tuned = team_tools.configure(model)",
+        "tuner = team_tools.Tuner()\ntuner.apply(model)",
+        "team_tools.use(9)",
+        "def outer(name, m): inner(m)\ndef inner(m): m[-1].C = 2\nouter('x', m=model)",
+        "class A:\n  def a(self, m): self.b(m)\n  def b(self, m): m.C = 2\nA().a(last)",
+        "scaler.with_mean = False",
+        "step = model.named_steps['last']\nstep.C = 4",
+        "for name, step in model.steps[1:]:\n  step.C = 4",
+        "for name, one in {'ours': last}.items():\n  one.set_params(C=4)",
+        "other = make_pipeline(scaler)\nother.set_params(standardscaler__with_std=False)",
+        "ours = build()\nours.set_params(last__C=4)",
+        "vars(last).update(C=4)",
+        "globals()['model'] = last",
+        "def tweak(C): last.C = C\nlist(map(tweak, [4]))",
+    ],
+)
+def test_the_model_is_the_one_that_run_all_gives(tmp_path, team_tools, change):
+    expected = after_run_all(change)
+    assert expected != after_run_all("")
+    loaded = vars(load(tmp_path, START, EXPLORATION, change))
+    assert described(loaded) == expected
+    assert not loaded.keys() & {"df", "plt", "sns", "go", "results", "search"}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "configure(model, X)",
+        "setattr(last, 'C', len(df))",
+        "last.set_params(**search.best_params_)",
+    ],
+)
+def test_a_change_that_needs_the_data_is_named_and_can_be_skipped(tmp_path, team_tools, change):
+    with pytest.raises(OSError, match="may be changed by cell 4, line 1, which uses"):
+        load(tmp_path, START, EXPLORATION, change)
+    assert load(tmp_path, START, f"# harness: skip\n{change}").build()[-1].C == 1
 
 
 def test_a_broken_last_version_of_build_is_not_passed_over(tmp_path):
