@@ -11,6 +11,7 @@ from harness import metrics
 from harness.analysis.explanation import Importance
 from harness.metrics import Floats
 from harness.models import columns
+from harness.worker.shuffled_rows import ShuffledRows
 
 MOST_COLUMNS = 50
 MOST_ROWS = 5000
@@ -27,20 +28,9 @@ class ShufflePlan:
     """At most this many of each part of the held-out rows."""
     repeats: int
 
-    def sample(self, held_out: NDArray[np.int64], seed: int) -> NDArray[np.int64]:
-        return np.sort(np.random.default_rng(seed).permutation(held_out)[: self.rows])
-
-    def shuffled(self, X: pd.DataFrame, seed: int) -> pd.DataFrame:
-        """The rows as they are, then again for each column and repeat with that column shuffled."""
-        random = np.random.default_rng(seed)
-        order = np.tile(np.arange(len(X)), (1 + len(self.columns) * self.repeats, 1))
-        stacked = X.take(order.ravel()).reset_index(drop=True)
-        for position, name in enumerate(self.columns):
-            own, first = order.copy(), 1 + position * self.repeats
-            blocks = own[first : first + self.repeats]
-            random.permuted(blocks, axis=1, out=blocks)
-            stacked[name] = X[name].take(own.ravel()).reset_index(drop=True)
-        return stacked
+    def shuffled(self, held_out: NDArray[np.int64], seed: int) -> ShuffledRows:
+        sample = np.sort(np.random.default_rng(seed).permutation(held_out)[: self.rows])
+        return ShuffledRows(sample, self.columns, self.repeats, seed)
 
     def increases(self, y: NDArray[np.int64], predictions: Floats) -> Floats:
         """By column and row, the rise in log-loss, from the predictions for `shuffled`."""
@@ -61,7 +51,9 @@ def plan_shuffles(X: pd.DataFrame, y: NDArray[np.int64], held_out: Sequence[int]
     """`held_out` is the number of rows in each part that is held out."""
     names = list(X.columns)
     if len(names) > MOST_COLUMNS:
-        strongest = np.argsort([-_association(X[name], y) for name in names], kind="stable")
+        centred = y - y.mean()
+        weakness = [-_association(column, centred) for _, column in X.items()]
+        strongest = np.argsort(weakness, kind="stable")
         names = [names[at] for at in sorted(strongest[:MOST_COLUMNS])]
     # A sparse column holds little, but the model may fill it in.
     width = sum(0.25 if isinstance(kind, pd.SparseDtype) else 1 for kind in X.dtypes)
@@ -71,9 +63,8 @@ def plan_shuffles(X: pd.DataFrame, y: NDArray[np.int64], held_out: Sequence[int]
     return ShufflePlan(names, budget, repeats)
 
 
-def _association(column: columns.Column, y: NDArray[np.int64]) -> float:
-    """The share of the target's variance that the column explains alone, beyond chance."""
-    centred = y - y.mean()
+def _association(column: columns.Column, centred: Floats) -> float:
+    """The share of the centred target's variance that the column explains alone, beyond chance."""
     if columns.is_text(column):
         codes = pd.factorize(column, use_na_sentinel=False)[0]
         sizes = np.bincount(codes)
@@ -81,6 +72,7 @@ def _association(column: columns.Column, y: NDArray[np.int64]) -> float:
     else:
         values = columns.numbers(column)
         known = np.isfinite(values)
-        values = values[known] - (values[known].mean() if known.any() else 0)
-        explained, used = (values @ centred[known]) ** 2 / (values @ values or 1), 1
-    return float(explained / (centred @ centred) - used / len(y))
+        values = np.where(known, values - values[known].sum() / (known.sum() or 1), 0)
+        # Not @, whose threads would take the cores from the sandbox.
+        explained, used = (values * centred).sum() ** 2 / (np.square(values).sum() or 1), 1
+    return float(explained / np.square(centred).sum() - used / len(centred))

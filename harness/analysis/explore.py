@@ -1,5 +1,6 @@
 """A look at the training rows. It is handed the features of other rows, and never their labels."""
 
+import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,7 +18,7 @@ from harness.analysis.exploration import (
 from harness.analysis.explore_adversary import compare
 from harness.analysis.explore_detail import detail, logistic_curve
 from harness.analysis.explore_summary import summarise
-from harness.analysis.explore_tallies import ColumnTallies, tally_column
+from harness.analysis.explore_tallies import tally_column
 from harness.errors import InputError, did_you_mean
 from harness.metrics import Floats
 from harness.models import Preprocessor, columns
@@ -57,10 +58,7 @@ def explore(
     others = {name: rows for name, rows in others.items() if len(rows)}
     chosen = list(dict.fromkeys(_require_column(name, list(X.columns)) for name in wanted))
 
-    def tallies(name: str) -> ColumnTallies:
-        return tally_column(X[name], positive, {side: rows[name] for side, rows in others.items()})
-
-    summaries = [summarise(tallies(name), X.shape[1]) for name in X.columns]
+    summaries, details = _tally_each(labelled, others, chosen, top)
     by_strength = sorted(summaries, key=lambda summary: -summary.strength)
     chosen = chosen or [summary.name for summary in by_strength[:top]]
     notes = []
@@ -75,13 +73,13 @@ def explore(
     numeric = [one.name for one in by_strength if one.kind != "category"]
     correlated = sorted(numeric, key=lambda name: name not in chosen)[:MOST_CORRELATED]
 
-    def numbers(name: str) -> Floats:
-        return columns.numbers(X[name].take(rows))
-
-    def detailed(name: str) -> ColumnDetail:
-        curve = logistic_curve(numbers(name), positive[rows]) if name in numeric else None
-        return detail(tallies(name), curve)
-
+    sampled = {
+        name: columns.numbers(X[name])[rows]
+        for name in numeric
+        if name in chosen or name in correlated
+    }
+    for name in sampled.keys() & chosen:
+        details[name] = replace(details[name], curve=logistic_curve(sampled[name], positive[rows]))
     factors = _inflation_factors(X, by_strength, seed, notes)
     return Exploration(
         title=title,
@@ -92,14 +90,30 @@ def explore(
         positives=int(positive.sum()),
         classes=_classes(labelled),
         columns=tuple(_with_vif(one, factors.get(one.name, np.nan)) for one in summaries),
-        details=tuple(map(detailed, chosen)),
+        details=tuple(details[name] for name in chosen),
         correlations=_correlations(
-            {name: numbers(name) for name in correlated}
+            {name: sampled[name] for name in correlated}
             | {labelled.target: positive[rows].astype(np.float64)}
         ),
         comparisons=tuple(compare(name, X, other, seed) for name, other in others.items()),
         notes=tuple(notes),
     )
+
+
+def _tally_each(
+    labelled: Labelled, others: Mapping[str, pd.DataFrame], chosen: list[str], top: int
+) -> tuple[list[ColumnSummary], dict[str, ColumnDetail]]:
+    """Tallies are too large to keep, so each column among the strongest so far is detailed."""
+    summaries, details = [], {}
+    strongest = [-1.0] * top
+    beside = {side: dict(rows.items()) for side, rows in others.items()}
+    for name, column in labelled.X.items():
+        tallies = tally_column(column, labelled.positive, {s: beside[s][name] for s in others})
+        summaries.append(summary := summarise(tallies, labelled.X.shape[1]))
+        weakest = heapq.heappushpop(strongest, summary.strength)
+        if summary.name in chosen if chosen else summary.strength > weakest:
+            details[summary.name] = detail(tallies)
+    return summaries, details
 
 
 def _require_column(typed: str, names: list[str]) -> str:

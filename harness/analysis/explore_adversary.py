@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.ensemble import HistGradientBoostingClassifier
-from threadpoolctl import threadpool_limits
 
 from harness import metrics
 from harness.analysis.exploration import Comparison, Kind
@@ -29,14 +28,12 @@ def compare(name: str, labelled: pd.DataFrame, other: pd.DataFrame, seed: int) -
     random = np.random.default_rng(seed)
     sides = [side.take(random.permutation(len(side))[:MOST_ROWS]) for side in (labelled, other)]
     is_other = np.repeat([False, True], [len(side) for side in sides])
-    kinds = [kind_of(column) for _, column in labelled.items()]
-    features = [_feature([side[column] for side in sides]) for column in labelled.columns]
+    both = [column for _, column in pd.concat(sides, ignore_index=True).items()]
+    kinds, features = list(map(kind_of, both)), list(map(_feature, both))
     chance = np.empty(len(is_other))
     odd = np.arange(len(is_other)) % 2 == 1
-    # On so few rows, threads only wait for each other: for seconds, if the machine is busy.
-    with threadpool_limits(1):
-        for fitted in (odd, ~odd):
-            chance[~fitted] = _predict_held_out(features, kinds, is_other, fitted, seed)
+    for fitted in (odd, ~odd):
+        chance[~fitted] = _predict_held_out(features, kinds, is_other, fitted, seed)
     losses = metrics.row_losses("auc", is_other, chance, 0.5)
     auc = 1 - metrics.loss("auc", is_other, chance, 0.5)
     by_chance = _STANDARD_ERRORS * losses.std(ddof=1) / np.sqrt(len(losses))
@@ -49,12 +46,12 @@ def compare(name: str, labelled: pd.DataFrame, other: pd.DataFrame, seed: int) -
     return Comparison(name, len(other), auc, differs, verdict)
 
 
-def _feature(parts: list[Column]) -> Floats:
+def _feature(column: Column) -> Floats:
     """Numbers as they are, and levels numbered from the commonest, with the rarest pooled."""
-    if not columns.is_text(parts[0]):
-        values = np.concatenate([columns.numbers(part) for part in parts])
+    if not columns.is_text(column):
+        values = columns.numbers(column)
         return np.where(np.isfinite(values), values, np.nan)
-    codes = pd.factorize(pd.concat(parts), use_na_sentinel=False)[0]
+    codes = pd.factorize(column, use_na_sentinel=False)[0]
     counts = np.bincount(codes)
     # Levels that tie are pooled alike, or their order of appearance would give the side away.
     common = counts > np.sort(np.append(counts, np.zeros(_MOST_LEVELS)))[-_MOST_LEVELS]

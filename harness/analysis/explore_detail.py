@@ -18,14 +18,12 @@ MOST_BINS = 16
 _BULK = np.array([0.005, 0.995])
 
 
-def detail(column: ColumnTallies, curve: LogisticCurve | None) -> ColumnDetail:
+def detail(column: ColumnTallies) -> ColumnDetail:
     groups = _levels(column) if column.kind == "category" else _bins(column)
     sides = [column.labelled, *column.others.values()]
     missing = _groups(column, ["(missing)"], lambda side: np.array([side.missing]))[0]
     some_missing = any(side.missing for side in sides)
-    return ColumnDetail(
-        column.name, column.kind, tuple(groups), missing if some_missing else None, curve
-    )
+    return ColumnDetail(column.name, column.kind, tuple(groups), missing if some_missing else None)
 
 
 def logistic_curve(values: Floats, labels: NDArray[np.bool_]) -> LogisticCurve | None:
@@ -37,7 +35,7 @@ def logistic_curve(values: Floats, labels: NDArray[np.bool_]) -> LogisticCurve |
     if high.min() >= low.max() or low.min() >= high.max():
         return None
     centre, spread = values.mean(), values.std()
-    fit = fit_logistic(np.column_stack([np.ones(len(values)), (values - centre) / spread]), labels)
+    fit = fit_logistic(np.stack([np.ones(len(values)), (values - centre) / spread]).T, labels)
     slope = fit.coefficients[1] / spread
     return LogisticCurve(float(fit.coefficients[0] - slope * centre), float(slope))
 

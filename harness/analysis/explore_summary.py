@@ -37,7 +37,7 @@ def _strength(column: ColumnTallies) -> float:
     cuts = column.labelled.values
     if column.kind != "category" and len(cuts) > len(_DECILES):
         # Cutting just past each decile keeps a common value, such as zero, apart from the rest.
-        cuts = np.nextafter(np.unique(column.labelled.quantiles(_DECILES)), np.inf)
+        cuts = np.nextafter(column.labelled.quantiles(_DECILES), np.inf)
     negatives, positives = (
         np.append(side.between(cuts), side.missing) for side in (column.negative, column.positive)
     )

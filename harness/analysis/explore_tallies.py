@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,24 +20,26 @@ Counts: TypeAlias = NDArray[np.int64]
 class Tally:
     values: Floats
     """Sorted and distinct. For a category, the positions of its levels."""
-    counts: Counts
+    running: Counts
+    """The rows below each value, and then all the known rows."""
     missing: int
 
     @property
+    def counts(self) -> Counts:
+        return self.running[1:] - self.running[:-1]
+
+    @property
     def known(self) -> int:
-        return int(self.counts.sum())
+        return int(self.running[-1])
 
     @property
     def rows(self) -> int:
         return self.known + self.missing
 
-    def below(self, limits: Floats, *, inclusive: bool = False) -> Counts:
-        positions = self.values.searchsorted(limits, "right" if inclusive else "left")
-        return np.append(0, self.counts.cumsum())[positions]
-
     def between(self, cuts: Floats) -> Counts:
         """Rows before the first cut, from each cut to the next, and from the last on."""
-        return np.diff(self.below(np.concatenate([[-np.inf], cuts, [np.inf]])))
+        below = self.running[self.values.searchsorted(np.concatenate([[-np.inf], cuts, [np.inf]]))]
+        return below[1:] - below[:-1]
 
     def at_levels(self, levels: int) -> Counts:
         counts = np.zeros(levels, dtype=np.int64)
@@ -45,13 +47,14 @@ class Tally:
         return counts
 
     def quantiles(self, shares: Floats) -> Floats:
-        return self.values[self.counts.cumsum().searchsorted(shares * self.known)]
+        return self.values[self.running[1:].searchsorted(shares * self.known)]
 
     def moments(self) -> Moments:
         if not (known := self.known):
             return Moments()
-        mean = float((self.values * (self.counts / known)).sum())
-        squares = float((np.square(self.values - mean) * self.counts).sum())
+        counts = self.counts
+        mean = float((self.values * (counts / known)).sum())
+        squares = float((np.square(self.values - mean) * counts).sum())
         return Moments(mean, math.sqrt(squares / (known - 1)) if known > 1 else None)
 
 
@@ -85,10 +88,8 @@ def tally_column(
         values = np.split(np.where(codes < 0, np.nan, codes), ends)
     else:
         values = [_stored(part) for part in parts]
-    stored_positive = positive
-    if columns.is_counts(column):
-        array: Any = column.array
-        stored_positive = positive[array.sp_index.to_int_index().indices]
+    sparse = columns.is_counts(column)
+    stored_positive = positive[columns.stored_counts(column)[0]] if sparse else positive
     positives = int(np.count_nonzero(positive))
     return ColumnTallies(
         name=str(column.name),
@@ -106,28 +107,34 @@ def tally_column(
 
 def tally(stored: Floats, rows: int) -> Tally:
     """Of `rows` values, where those that are not stored are zero."""
-    known = stored[np.isfinite(stored)]
     zeros = rows - len(stored)
-    values, counts = np.unique(np.append(known, 0.0) if zeros else known, return_counts=True)
+    ordered = np.sort(np.append(stored, 0.0) if zeros else stored)
+    # Sorting puts whatever is not finite at the ends.
+    ordered = ordered[ordered.searchsorted(-np.inf, "right") : ordered.searchsorted(np.inf)]
+    is_edge = np.ones(len(ordered) + 1, dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_edge[1:-1])
+    running = is_edge.nonzero()[0]
+    values = ordered[running[:-1]]
     if zeros:
-        counts[values == 0] += zeros - 1
-    return Tally(values, counts, len(stored) - len(known))
+        running[values.searchsorted(0.0) + 1 :] += zeros - 1
+    return Tally(values, running, rows - int(running[-1]))
 
 
 def largest_gap(one: Tally, other: Tally, kind: Kind) -> float:
     """Kolmogorov and Smirnov's distance, missing values first; for a category, by level."""
-    values = np.concatenate([one.values, other.values])
-
-    def shares(side: Tally) -> Floats:
-        up_to = side.below(values, inclusive=True)
-        rows = up_to - side.below(values) if kind == "category" else up_to + side.missing
-        return np.asarray(np.append(rows, side.missing) / side.rows)
-
-    return float(np.abs(shares(one) - shares(other)).max())
+    gap = abs(one.missing / one.rows - other.missing / other.rows)
+    if kind == "category":
+        size = 1 + int(max(side.values.max(initial=0) for side in (one, other)))
+        apart = one.at_levels(size) / one.rows - other.at_levels(size) / other.rows
+        return max(gap, float(np.abs(apart).max()))
+    # The other's share rises only at its own values, so the widest gap is just before or at one.
+    ours, theirs = ((side.running + side.missing) / side.rows for side in (one, other))
+    before = one.values.searchsorted(other.values)
+    at = before + (np.append(one.values, np.nan)[before] == other.values)
+    ahead, behind = ours[before] - theirs[:-1], theirs[1:] - ours[at]
+    return float(max(ahead.max(initial=gap), behind.max(initial=gap)))
 
 
 def _stored(column: Column) -> Floats:
-    if columns.is_counts(column):
-        array: Any = column.array
-        return np.asarray(array.sp_values, dtype=np.float64)
-    return columns.numbers(column)
+    sparse = columns.is_counts(column)
+    return columns.stored_counts(column)[1] if sparse else columns.numbers(column)

@@ -1,4 +1,4 @@
-"""Which keywords `check`, `explain` and `predict` give to an entry's build."""
+"""The entry that a team's command names, and the keywords that it gives to its build."""
 
 import ast
 import json
@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from harness.competition.rules import Competition
+from harness.entries.find import resolve_entry
 from harness.errors import InputError
-from harness.records import Entry, Form, Split
+from harness.pipeline.fitting import require_ok
+from harness.records import Entry, Form, Run, Split, Status
 from harness.sandbox.runner import Runner
 
 
@@ -17,6 +19,13 @@ class BuildSettings:
     drawn: Any = None
     """The winning trial, where a search chose `params`."""
     note: str = ""
+
+
+def usable_entry(competition: Competition, typed: str) -> Entry:
+    entry = resolve_entry(competition.folder, typed)
+    if entry.fault:
+        require_ok(Run(entry.team, Status.INVALID, entry.fault))
+    return entry
 
 
 def parse_params(typed: str | None, entry: Entry) -> dict[str, Any] | None:
@@ -62,7 +71,6 @@ def choose_settings(
     params: dict[str, Any] | None,
 ) -> BuildSettings:
     """Those typed, or else the ones that `run` would use: tuned, if the competition tunes."""
-    from harness.pipeline.fitting import require_ok
     from harness.pipeline.tuning import search_params
 
     if params is not None:

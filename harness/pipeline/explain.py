@@ -5,9 +5,8 @@ from pathlib import Path
 
 from harness.analysis.explanation import Explanation
 from harness.competition.config import read_competition
-from harness.entries.find import resolve_entry
-from harness.errors import EntryError, InputError
-from harness.pipeline.build_settings import parse_params
+from harness.errors import InputError
+from harness.pipeline.build_settings import parse_params, usable_entry
 from harness.pipeline.opening import Isolation, open_sandbox
 from harness.records import Form
 from harness.store.publish import publish
@@ -24,9 +23,7 @@ def explain_entry(
 ) -> tuple[Explanation, Path]:
     """The numbers, and where their page is."""
     competition = read_competition(folder)
-    entry = resolve_entry(competition.folder, typed)
-    if entry.fault:
-        raise EntryError(f"{entry.source}: {entry.fault}")
+    entry = usable_entry(competition, typed)
     if entry.form is Form.PREDICTIONS and not test:
         raise InputError(
             f"{entry.source} holds predictions for the test rows, and no model to fit or read.\n"
@@ -36,7 +33,8 @@ def explain_entry(
     # Whoever has the test labels is looking at someone else's code.
     needed = test and entry.form is not Form.PREDICTIONS
     isolation: Isolation = "trusted" if trust_entries else "required" if needed else "preferred"
-    with open_sandbox(competition, isolation=isolation) as runner:
+    preload = ["harness.worker.explain"]
+    with open_sandbox(competition, isolation=isolation, preload=preload) as runner:
         # Imported here, while the sandbox warms up on another core.
         from harness.pipeline.explain_fits import explain_with
         from harness.reports.pages.explain import explain_pages

@@ -8,21 +8,21 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness import metrics
 from harness.analysis.explain_importance import MOST_COLUMNS, plan_shuffles
 from harness.analysis.explain_model import ModelReading, read_model
 from harness.analysis.explain_scores import Predicted, overfitting, split_report
 from harness.analysis.explanation import Explanation, Importance
-from harness.competition.folds import describe_folds, make_folds
+from harness.competition.folds import Rows, describe_folds, make_folds
 from harness.competition.loading import Data, load_data
 from harness.competition.rules import Competition
-from harness.errors import EntryError, InputError
+from harness.errors import InputError
 from harness.pipeline.build_settings import BuildSettings, choose_settings
+from harness.pipeline.fits_together import run_together
 from harness.pipeline.fitting import fit_job, require_ok, run_entry
-from harness.records import Entry, Form, Predictions, Run, Split
-from harness.sandbox.runner import Runner, in_parallel
+from harness.records import Entry, Form, Predictions, Split
+from harness.sandbox.runner import Runner
 from harness.scoring.score import resolve_cutoff
 from harness.worker.tuning.arguments import readable
 
@@ -82,65 +82,42 @@ def _fit(
     show: Callable[[int, int], None],
 ) -> _Findings:
     rules, y_train = competition.rules, np.asarray(split.y_train, np.int64)
-    # Each part is the rows to fit on (None for all), and the rows of `X` that it holds out.
-    parts: list[tuple[NDArray[np.int64] | None, NDArray[np.int64] | None]]
-    if split.X_validation is not None and split.y_validation is not None:
-        X, y = split.X_validation, np.asarray(split.y_validation, np.int64)
-        parts = [(None, np.arange(len(y)))]
+    # Each fit has the rows to fit on (None for all), and the sets of rows to predict.
+    whole: dict[str, Any] = {"test": "test", "train": "train"}
+    fits: list[tuple[Rows | None, dict[str, Any]]] = [(None, whole)]
+    if validating := split.y_validation is not None:
+        y = np.asarray(split.y_validation, np.int64)
+        held = {0: np.arange(len(y))}
+        whole["held_out"] = "validation"
     else:
-        X, y = split.X_train, y_train
-        parts = [(None, None), *make_folds(split, rules.tuning.folds, rules.seed)]
-    held = {number: rows for number, (_, rows) in enumerate(parts) if rows is not None}
+        y, folds = y_train, make_folds(split, rules.tuning.folds, rules.seed)
+        held = {number: rows for number, (_, rows) in enumerate(folds, 1)}
+        fits += [(train_rows, {"held_out": rows}) for train_rows, rows in folds]
     plan = plan_shuffles(split.X_train, y_train, [len(rows) for rows in held.values()])
-    samples = {number: plan.sample(rows, rules.seed + number) for number, rows in held.items()}
+    shuffled = {number: plan.shuffled(rows, rules.seed + number) for number, rows in held.items()}
+    for number in held:
+        fits[number][1]["shuffled"] = shuffled[number]
 
-    def fit(number: int) -> tuple[int, Run]:
-        train_rows = parts[number][0]
-        predict: dict[str, Any] = {}
-        if train_rows is None:
-            predict = {"test": "test", "train": "train"}
-        if number in held:
-            predict["held_out"] = "validation" if train_rows is None else held[number]
-            predict["shuffled"] = plan.shuffled(X.take(samples[number]), rules.seed + number)
-        job = fit_job(
-            competition,
-            entry,
-            params=settings.params,
-            drawn=settings.drawn,
-            train_rows=train_rows,
-            predict=predict,
-        )
-        task = "explain" if train_rows is None and entry.form is not Form.R else job.task
-        return number, runner.run(replace(job, task=task, seconds=job.seconds * TIME_FACTOR))
+    job = partial(fit_job, competition, entry, params=settings.params, drawn=settings.drawn)
+    seconds = rules.limits.seconds * TIME_FACTOR
+    jobs = [
+        replace(job(train_rows=train_rows, predict=asked), task="explain", seconds=seconds)
+        for train_rows, asked in fits
+    ]
+    runs = run_together(jobs, runner, show)
 
-    runs: dict[int, Run] = {}
-    show(0, len(parts))
-    for number, run in in_parallel(runner, fit, range(len(parts))):
-        runs[number] = run
-        show(len(runs), len(parts))
-    whole = require_ok(runs[0])
-    for number in range(1, len(parts)):
-        try:
-            require_ok(runs[number])
-        except EntryError as error:
-            raise EntryError(
-                f"The entry fits on all the training rows, but not on fold {number}.\n{error}"
-            ) from None
-
-    validating = 0 in held
     held_out = Predicted(
         "validation" if validating else "cross-validation",
         "validation table" if validating else describe_folds(split, len(held)),
         y[np.concatenate(list(held.values()))],
         np.concatenate([runs[number].predictions["held_out"] for number in held]),
     )
-    rises = [plan.increases(y[samples[n]], runs[n].predictions["shuffled"]) for n in held]
+    rises = [plan.increases(y[shuffled[n].rows], runs[n].predictions["shuffled"]) for n in held]
+    predicted, reading = runs[0].predictions, runs[0].values.get("reading")
     return _Findings(
-        test=whole.predictions["test"] if len(split.X_test) else None,
-        model=ModelReading(_IN_R)
-        if entry.form is Form.R
-        else read_model(whole.values.get("reading")),
-        splits=[Predicted("train", "training rows", y_train, whole.predictions["train"]), held_out],
+        test=predicted["test"] if len(split.X_test) else None,
+        model=ModelReading(_IN_R) if entry.form is Form.R else read_model(reading),
+        splits=[Predicted("train", "training rows", y_train, predicted["train"]), held_out],
         importances=plan.importances(rises),
     )
 

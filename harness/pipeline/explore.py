@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from harness.analysis.exploration import Exploration
 from harness.analysis.explore import Labelled, explore
 from harness.competition.config import read_competition
@@ -26,13 +28,15 @@ def explore_competition(folder: Path, *, top: int, columns: Sequence[str] = ()) 
         positive_name=data.positive_name,
         negative_name=data.negative_name,
     )
-    exploration = explore(
-        labelled,
-        {"unlabelled": data.X_unlabelled, "test": split.X_test},
-        title=competition.rules.title,
-        seed=competition.rules.seed,
-        top=top,
-        wanted=columns,
-    )
+    # On sums this small, threads only wait for each other: for seconds, if the machine is busy.
+    with threadpool_limits(1):
+        exploration = explore(
+            labelled,
+            {"unlabelled": data.X_unlabelled, "test": split.X_test},
+            title=competition.rules.title,
+            seed=competition.rules.seed,
+            top=top,
+            wanted=columns,
+        )
     publish(competition.folder / PAGES, explore_pages(exploration))
     return exploration

@@ -7,9 +7,9 @@ from typing import Any
 
 from harness.competition.config import read_competition
 from harness.competition.rules import Competition
-from harness.entries.find import resolve_entry
-from harness.errors import EntryError, InputError
-from harness.pipeline.build_settings import choose_settings, parse_params
+from harness.errors import InputError
+from harness.pipeline.build_settings import choose_settings, parse_params, usable_entry
+from harness.pipeline.fitting import fit_job, require_ok
 from harness.pipeline.opening import open_sandbox
 from harness.records import Entry, Form
 from harness.reports.predictions import PredictedRows, predictions_csv
@@ -18,6 +18,8 @@ from harness.store.files import write_atomically
 
 # Separation, say, makes the probabilities worthless, and the entry's log is not shown.
 _FIT_WARNING = re.compile(r"\bFitWarning: (.+)")
+# An id and its probability. A table of data may well have a column of that name among others.
+_PREDICTIONS_HEADER = re.compile(rb'(?:[^,;"]|"[^"]*")*[,;]"?probability"?(?:[,;]"?class"?)?\s*')
 
 
 def predict_rows(
@@ -25,9 +27,7 @@ def predict_rows(
 ) -> PredictedRows:
     """Without a table, the rows are the competition's unlabelled ones."""
     competition = read_competition(folder)
-    entry = resolve_entry(competition.folder, typed)
-    if entry.fault:
-        raise EntryError(f"{entry.source}: {entry.fault}")
+    entry = usable_entry(competition, typed)
     if entry.form is Form.PREDICTIONS:
         raise InputError(
             f"{entry.source} holds predictions, and no model that could score new rows.\n"
@@ -57,7 +57,7 @@ def _require_safe_to_write(competition: Competition, table: Path | None, out: Pa
     if out.is_file():
         with out.open("rb") as file:
             header = file.readline(10_000)
-        if header and b"probability" not in header:
+        if header and not _PREDICTIONS_HEADER.fullmatch(header):
             raise InputError(
                 f"--out is {out}, which holds something other than predictions, and would be "
                 "lost.\nChoose another name, or remove that file."
@@ -74,7 +74,6 @@ def _predict(
     # Imported here, while the sandbox warms up on another core.
     from harness.competition.loading import load_data
     from harness.metrics import says_yes
-    from harness.pipeline.fitting import fit_job, require_ok
     from harness.scoring.score import resolve_cutoff
 
     data = load_data(competition)

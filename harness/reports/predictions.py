@@ -1,11 +1,12 @@
 """The file that the predict command writes, and what it prints."""
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
-from harness.reports.text import counted, paragraph, spreadsheet_cell, table
+from harness.phrases import counted
+from harness.reports.layout import paragraph, table
+from harness.reports.text import spreadsheet_cell, spreadsheet_file
 
 _SHOWN = 5
 
@@ -22,13 +23,10 @@ class PredictedRows:
 
 
 def predictions_csv(rows: PredictedRows) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([spreadsheet_cell(rows.id_name), "probability", "class"])
     cells = {name: spreadsheet_cell(name) for name in set(rows.classes)}
-    classes = map(cells.get, rows.classes)
-    writer.writerows(zip(map(spreadsheet_cell, rows.ids), rows.probabilities, classes, strict=True))
-    return text.getvalue().encode()
+    ids, classes = map(spreadsheet_cell, rows.ids), map(cells.get, rows.classes)
+    header = [spreadsheet_cell(rows.id_name), "probability", "class"]
+    return spreadsheet_file(chain([header], zip(ids, rows.probabilities, classes, strict=True)))
 
 
 def predictions_text(rows: PredictedRows, place: str) -> str:

@@ -1,7 +1,8 @@
-"""The task that fits and predicts as `fit` does, and then reads the fitted model."""
+"""The task that fits and predicts as `fit` does, then reads a model fitted on all the rows."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from harness.models.matrices import dense
 from harness.models.summary import INTERCEPT
 from harness.worker.assignment import Assignment
 from harness.worker.fit import fit_and_predict
+from harness.worker.shuffled_rows import ShuffledRows
 
 _STANDARDISED = (
     "Preprocessor standardised the numbers, so a number's odds ratio is for one standard "
@@ -30,7 +32,18 @@ _NO_ERRORS = (
 
 
 def perform(assignment: Assignment) -> None:
+    job, split = assignment.job, assignment.split
+    asked = {
+        name: rows.frame(split) if isinstance(rows, ShuffledRows) else rows
+        for name, rows in job.arguments["predict"].items()
+    }
+    assignment.job = replace(job, arguments={**job.arguments, "predict": asked})
     model = fit_and_predict(assignment)
+    if model is not None and job.arguments["train_rows"] is None:
+        _report_model(assignment, model)
+
+
+def _report_model(assignment: Assignment, model: Any) -> None:
     assignment.stage("explain")
     split = assignment.split
     try:

@@ -23,6 +23,7 @@ from harness.models.matrices import sparse_frame
 from harness.pipeline.explain import explain_entry
 from harness.pipeline.explain_fits import explain_with
 from harness.pipeline.opening import open_sandbox
+from harness.records import Split
 from harness.reports.explain import explanation_json, explanation_text
 from harness.reports.pages.explain import explain_pages
 
@@ -307,7 +308,7 @@ def test_of_a_wide_table_the_columns_that_matter_are_shuffled_and_stay_sparse():
     plan = plan_shuffles(X, y, [500])
     assert len(plan.columns) == 50
     assert {"c119", "hint"} <= set(plan.columns)
-    shuffled = plan.shuffled(X, seed=0)
+    shuffled = plan.shuffled(np.arange(500), seed=0).frame(Split(X, pd.Series(y), X, "y"))
     assert shuffled.dtypes.equals(X.dtypes)
     chances = np.where(shuffled.c119.to_numpy() > 0, 0.9, 0.1)
     first, second, *_ = plan.importances([plan.increases(y, chances)])
