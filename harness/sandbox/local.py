@@ -2,25 +2,23 @@
 
 import os
 import pickle
-import signal
 import tempfile
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from harness.errors import MachineError
-from harness.records import Job, Run, Split, Status
+from harness.records import Job, Run, Split
 from harness.sandbox.launch import Launcher
+from harness.sandbox.room import Slots, require_room
 from harness.sandbox.runner import OnEvent
 from harness.sandbox.template_process import forks_entries
-from harness.sandbox.warden import Allowance, Ending
+from harness.sandbox.warden import Allowance
 
 if TYPE_CHECKING:
-    from harness.sandbox.replies import Replies
+    from harness.sandbox.attempt import Attempt
 
 
 class LocalSandbox:
@@ -40,6 +38,7 @@ class LocalSandbox:
             from harness.sandbox.fresh import FreshLauncher
 
             self._launcher = FreshLauncher(slots, confine, hidden)
+        self._slots = Slots(slots)
         self._log_readers = ThreadPoolExecutor(slots)
 
     def __enter__(self) -> Self:
@@ -57,7 +56,18 @@ class LocalSandbox:
         self._launcher.hand(split)
 
     def run(self, job: Job, on_event: OnEvent | None = None) -> Run:
+        with self._slots.take(alone=False):
+            attempt = self._attempt(job, on_event)
+        if attempt.starved:
+            # A neighbour may have taken the room, so the result is that of a second try, alone.
+            with self._slots.take(alone=True):
+                require_room()
+                attempt = self._attempt(job, on_event)
+        return attempt.judged()
+
+    def _attempt(self, job: Job, on_event: OnEvent | None) -> "Attempt":
         # Not at the top: the template should be starting while NumPy and pandas load here.
+        from harness.sandbox.attempt import Attempt
         from harness.sandbox.replies import read_log, read_replies
         from harness.worker.fit import count_rows
 
@@ -80,38 +90,4 @@ class LocalSandbox:
             finally:
                 launched.replies.close()
                 ending = launched.wait()
-            run = _judge(job, replies, ending, log.result())
-        return replace(run, seconds=time.perf_counter() - start)
-
-
-def _judge(job: Job, replies: "Replies", ending: Ending, log: str) -> Run:
-    if not replies.stage and not ending.status:
-        raise MachineError(f"An entry could not be started, which is no team's fault:\n{log}")
-    run = Run(
-        job.entry.team,
-        replies.status or Status.FAILED,
-        replies.message,
-        replies.traceback,
-        log,
-        predictions=replies.predictions if replies.status is Status.OK else {},
-        params=job.arguments.get("params", {}),
-        values=replies.values,
-        circumstantial=replies.circumstantial or replies.status is Status.MEMORY,
-    )
-    if replies.status and not ending.status:
-        return run
-    cause = f"stopped at {ending.limit}" if ending.status else _sudden_end(ending.exit_code)
-    return replace(
-        run,
-        status=ending.status or Status.FAILED,
-        message=f"{job.entry.main}, in {replies.stage or 'import'}: {cause}",
-        predictions={},
-        circumstantial=bool(ending.status) or ending.exit_code < 0,
-    )
-
-
-def _sudden_end(exit_code: int) -> str:
-    if exit_code >= 0:
-        return f"the entry made Python exit (code {exit_code}) before it had predicted"
-    names = {number.value: number.name for number in signal.Signals}
-    return f"the entry crashed Python (signal {names.get(-exit_code, -exit_code)})"
+            return Attempt(job, replies, ending, log.result(), time.perf_counter() - start)

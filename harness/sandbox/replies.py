@@ -27,7 +27,8 @@ class Replies:
     status: Status | None = None
     message: str = ""
     traceback: str = ""
-    circumstantial: bool = False
+    starved: bool = False
+    """It says that the system had no more disk, memory or processes to give."""
     values: dict[str, Any] = field(default_factory=dict)
     predictions: dict[str, Predictions] = field(default_factory=dict)
 
@@ -86,7 +87,7 @@ def _read(
                 replies.status = Status(status)
                 replies.message = _one_line(str(rest.get("message", "")), _LONGEST_MESSAGE)
                 replies.traceback = _encodable(str(rest.get("traceback", ""))[-_LONGEST_TRACEBACK:])
-                replies.circumstantial = rest.get("circumstantial") is True
+                replies.starved = rest.get("starved") is True
                 return
             case _:
                 break

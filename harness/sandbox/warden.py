@@ -6,6 +6,7 @@ A warden is a process of its own, so that it still cleans up after the harness i
 import ctypes
 import json
 import os
+import shutil
 import signal
 import sys
 import time
@@ -40,11 +41,12 @@ class Ending(NamedTuple):
     status: Status | None = None
     """With `limit`, where the job was stopped at one."""
     limit: str = ""
+    disk_full: bool = False
 
     @staticmethod
     def from_json(report: bytes) -> "Ending":
-        exit_code, status, limit = json.loads(report)
-        return Ending(exit_code, Status(status) if status else None, limit)
+        exit_code, status, *rest = json.loads(report)
+        return Ending(exit_code, Status(status) if status else None, *rest)
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,9 @@ def supervise(child: Child, allowance: Allowance, scratch: Path, grace: float = 
         exit_code, peak_mb = _stop_tree(child)
     if not breach and peak_mb > allowance.memory_mb:
         breach = Status.MEMORY, limits.memory_limit(allowance.memory_mb)
-    return Ending(exit_code, *breach) if breach else Ending(exit_code)
+    if breach:
+        return Ending(exit_code, *breach)
+    return Ending(exit_code, disk_full=shutil.disk_usage(scratch).free < 2**20)
 
 
 def _inspect(

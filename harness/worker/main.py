@@ -83,6 +83,6 @@ def _failure(assignment: Assignment, error: BaseException) -> dict[str, Any]:
         "status": Status.MEMORY if isinstance(error, MemoryError) else Status.FAILED,
         "message": assignment.describe(error),
         "traceback": failures.team_traceback(error, assignment.folder),
-        "circumstantial": isinstance(error, OSError)
+        "starved": isinstance(error, OSError)
         and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.ENOMEM, errno.EAGAIN),
     }
