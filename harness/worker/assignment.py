@@ -1,9 +1,6 @@
 """What a task is given inside the sandbox, and its line back to the harness."""
 
-import importlib.machinery
-import importlib.util
 import json
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +12,7 @@ import numpy as np
 
 from harness.records import Form, Job, Predictions, Split, Status
 from harness.worker import failures
+from harness.worker.modules import import_model, prefer_helpers
 
 
 class Refusal(Exception):
@@ -50,13 +48,13 @@ class Assignment:
         self.stage("import")
         # A lone file has no helpers, and one called xgboost.py must not hide the library.
         if len(entry.files) > 1:
-            sys.path.insert(0, str(path.parent))
+            prefer_helpers(path)
         if entry.form is Form.NOTEBOOK:
             from harness.worker.notebook import load_notebook
 
             module = load_notebook(path)
         else:
-            module = _import_file(path)
+            module = import_model(path)
         build = getattr(module, "build", None)
         if not callable(build):
             raise Refusal(
@@ -92,15 +90,3 @@ class Assignment:
         """One line of JSON, then any raw numbers. harness.sandbox.replies reads them."""
         self.channel.write(json.dumps(header).encode() + b"\n" + payload)
         self.channel.flush()
-
-
-def _import_file(path: Path) -> ModuleType:
-    specification = importlib.util.spec_from_file_location(
-        "model", path, loader=importlib.machinery.SourceFileLoader("model", str(path))
-    )
-    assert specification and specification.loader
-    module = importlib.util.module_from_spec(specification)
-    # Pickling and dataclasses look a class's module up by name.
-    sys.modules["model"] = module
-    specification.loader.exec_module(module)
-    return module

@@ -35,6 +35,8 @@ FAULTS = {
     "exits": (model(fit="import sys; sys.exit(0)"), "failed", "called sys.exit(0)"),
     "hard_exit": (model(fit="import os; os._exit(0)"), "failed", "made Python exit (code 0)"),
     "crashes": (model(predict="import ctypes; ctypes.string_at(0)"), "failed", "SIGSEGV"),
+    "killed": (model(fit="import os; os.kill(os.getpid(), 9)"), "failed", "was killed"),
+    "claims_no_room": (model(fit="raise OSError(28, 'No space')"), "failed", "No space"),
     "asks": (model(fit="input('name?')"), "failed", "Nobody can answer input()"),
     "nan": (
         model(predict="p = np.full(len(X), 0.3); p[[4, 7]] = np.nan; return p"),
@@ -94,6 +96,13 @@ def scored(tmp_path_factory):
         project.write(f"submissions/{team}/utils.py", f"SHARE = {share}\n")
         entry = model(top="import utils", predict="return np.full(len(X), utils.SHARE)")
         project.write(f"submissions/{team}/model.py", entry)
+    for team, helper, line in (
+        ("shadows", "statistics", "from statistics import SHARE"),
+        ("relative", "features", "from .features import SHARE"),
+    ):
+        project.write(f"submissions/{team}/{helper}.py", "SHARE = 0.2\n")
+        entry = model(top=line, predict="return np.full(len(X), SHARE)")
+        project.write(f"submissions/{team}/model.py", entry)
     project.write("submissions/notes.txt", "not an entry")
     (scratch := project.folder.parent / "scratch").mkdir()
     output = project.harness("run", env={"TMPDIR": str(scratch)}).stdout
@@ -115,6 +124,8 @@ def test_working_entries_are_scored_and_come_first(scored):
         *WORKING,
         "low",
         "high",
+        "shadows",
+        "relative",
     }
     assert set(list(results)[-len(FAULTS) :]) == set(FAULTS)
 

@@ -1,0 +1,36 @@
+"""Import a team's files as a fresh Python in their folder would."""
+
+import importlib.machinery
+import importlib.util
+import pkgutil
+import sys
+from pathlib import Path
+from types import ModuleType
+
+
+def prefer_helpers(model: Path) -> None:
+    """A helper called statistics.py must not lose to a module that the template has loaded."""
+    sys.path.insert(0, folder := str(model.parent))
+    names = {helper.name for helper in pkgutil.iter_modules([folder])} - {model.stem}
+    # A fresh Python would not look in the folder for these.
+    names -= {"harness", "__main__", *sys.builtin_module_names}
+    for name in names & sys.modules.keys():
+        if not importlib.machinery.FrozenImporter.find_spec(name):
+            for loaded in [key for key in sys.modules if key.partition(".")[0] == name]:
+                del sys.modules[loaded]
+
+
+def import_model(path: Path) -> ModuleType:
+    specification = importlib.util.spec_from_file_location(
+        "model",
+        path,
+        loader=importlib.machinery.SourceFileLoader("model", str(path)),
+        # As a package, so that `from .features import lag` works too.
+        submodule_search_locations=[str(path.parent)],
+    )
+    assert specification and specification.loader
+    module = importlib.util.module_from_spec(specification)
+    # Pickling and dataclasses look a class's module up by name.
+    sys.modules["model"] = module
+    specification.loader.exec_module(module)
+    return module
