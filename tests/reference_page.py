@@ -25,6 +25,7 @@ HEAD = """\
 # Reference
 
 Every command works in the current folder, or in the one after `-C`: `harness -C DIR COMMAND`.
+`harness --version` prints the version.
 
 | Exit code | Meaning |
 |---|---|

@@ -41,11 +41,22 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _OUR_BUG = 3
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"harness {version('leaderboard-harness')}")
+        raise typer.Exit
+
+
 def choose_folder(
     context: typer.Context,
     folder: Annotated[
         Path, typer.Option("-C", metavar="DIR", help="The competition's folder.")
     ] = Path(),
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
 ) -> None:
     """Score a class's binary classifiers, and write a leaderboard that anyone can reproduce."""
     context.obj = folder
