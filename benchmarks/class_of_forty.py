@@ -74,8 +74,9 @@ def make_competition(folder: Path, rows: int | None, sources: dict[str, str]) ->
     shutil.rmtree(folder, ignore_errors=True)
     folder.parent.mkdir(parents=True, exist_ok=True)
     no_shows(rows).to_csv(table := folder.with_suffix(".csv"), index=False)
+    split = ["--split", "70/30", "--seed", "0"]
     subprocess.run(
-        [HARNESS, "init", folder, "--data", table, "--target", TARGET, "--split", "70/30"],
+        [HARNESS, "init", folder, "--data", table, "--target", TARGET, *split],
         check=True,
         stdout=subprocess.DEVNULL,
     )

@@ -221,9 +221,8 @@ def explain():
 
     X, y = features(read("data/train.csv"))
     parts, build, held_out = folds(X, y), module()["build"], np.empty(len(y))
-    # As many shuffled rows as harness predicts: 5,000 for each column, and 20 million cells.
-    columns = X.columns[:50]
-    rows = min(5000 * len(columns), 20_000_000 // X.shape[1]) // len(parts)
+    # As many shuffled rows as harness predicts: 5,000 for each column, or 20 million cells a fold.
+    rows = min(5000 * len(X.columns[:50]) // len(parts), 20_000_000 // X.shape[1])
     with divided_by_cores(len(parts) + 1):
         trained = build().fit(X, y).predict_proba(X)[:, 1]
         for train, held in parts:
