@@ -32,7 +32,9 @@ def init(
     private: Annotated[
         float | None, _option("SHARE", "The share of test rows that only `run --final` scores.")
     ] = None,
-    seed: Annotated[int | None, _option("N", "Fixes the split and the models. Default: 0.")] = None,
+    seed: Annotated[
+        int | None, _option("N", "Draw scikit-learn's rows for this seed, and seed the models.")
+    ] = None,
     title: Annotated[Text, _option("TEXT", "Default: the folder's name.")] = None,
     target: Annotated[Text, _option("COLUMN", "The column to predict.")] = None,
     positive: Annotated[Texts, _option("VALUE", "The positive class. Repeatable.")] = None,

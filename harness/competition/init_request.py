@@ -1,14 +1,14 @@
 """What `harness init` was asked for, checked before any table is read."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from harness.competition.config import check_rules
 from harness.competition.data_rules import DataRules
 from harness.competition.rules import Rules
-from harness.competition.splitting import Shares, parse_shares
+from harness.competition.splitting import Draw, Shares, parse_shares, secret_seed
 from harness.errors import InputError
 from harness.tables.reading import Reading
 
@@ -26,6 +26,12 @@ class InitRequest:
     shares: Shares | None
     stratify: bool
     private: float | None
+    seed: int | None
+    """None where the rows are to be drawn secretly."""
+
+    def draw(self, content: Callable[[], bytes]) -> Draw:
+        """`content` gives a digest of the rows to draw from, in their order and with labels."""
+        return Draw(secret_seed(content()) if self.seed is None else self.seed, self.stratify)
 
 
 def check_form(options: Mapping[str, Any]) -> None:
@@ -64,7 +70,7 @@ def read_request(options: Mapping[str, Any], default_title: str) -> InitRequest:
         setting = re.compile(r"(?m)^  (?:\[data\] )?(\w+)(?= has |:)")
         raise InputError(setting.sub(lambda m: f"  {_spelled([m[1]])}", str(error))) from None
     shares = parse_shares(options["split"]) if "split" in options else None
-    return InitRequest(rules, shares, "no_stratify" not in options, private)
+    return InitRequest(rules, shares, "no_stratify" not in options, private, options.get("seed"))
 
 
 def _own_settings(typed: list[str], tables: list[str]) -> dict[str, dict[str, Any]]:

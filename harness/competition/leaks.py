@@ -18,9 +18,7 @@ _FEWEST_PER_CLASS = 12
 """With fewer rows, one column in thousands would line up by luck."""
 _MOST_PER_CLASS = 2000
 _MOST_NAMED = 10
-_ORDER_SAMPLE = 5000
-_NEAR = 100
-"""A column tells the order if sorting by it leaves most neighbours within this many rows."""
+_FIRST_COLUMNS = 30
 
 
 def find_leaks(data: Data) -> list[str]:
@@ -40,30 +38,12 @@ def order_leaks(labels: NDArray[np.int64], name: str) -> list[str]:
     ]
 
 
-def order_clue(table: pd.DataFrame) -> str | None:
-    """The column by which the rows are most nearly sorted or grouped, if there is one."""
-    rows = min(len(table), _ORDER_SAMPLE)
-    shuffled = np.random.default_rng(0).permutation(rows)
-
-    def distance(name: str) -> float:
-        places = np.empty(rows, np.intp)
-        places[shuffled[_sorting(table[name].take(shuffled))]] = np.arange(rows)
-        return float(np.median(np.abs(np.diff(places))))
-
-    best = min(table.columns, key=distance, default=None)
-    # By chance the distance is 29% of the rows.
-    return best if best is not None and distance(best) <= min(_NEAR, rows / 20) else None
-
-
-def draw_leak(clue: str, name: str, *, seed_given: bool) -> str:
-    """A stratified draw takes known places within each class, so the gaps show test labels."""
-    cause = (
-        f'"{clue}" shows the order of the rows in {name}, so a team that repeats a stratified '
-        "draw could work out test labels from the kit."
-    )
-    if seed_given:
-        return f"{cause} Make the competition again, without --seed or with --no-stratify."
-    return f"{cause} This one is closed: the rows were first shuffled, as no team can repeat."
+def seed_leaks(name: str) -> list[str]:
+    return [
+        f"With --seed, a team can repeat the draw. If ids, dates or other columns show the order "
+        f"of the rows in {name}, that tells test labels. Unless you need scikit-learn's very rows, "
+        "make the competition again without --seed."
+    ]
 
 
 def _balanced_sample(labels: NDArray[np.int64]) -> NDArray[np.intp]:
@@ -74,21 +54,17 @@ def _balanced_sample(labels: NDArray[np.int64]) -> NDArray[np.intp]:
     return random.permutation(np.concatenate([random.choice(c, size, False) for c in classes]))
 
 
-def _sorting(values: pd.Series) -> NDArray[np.intp]:
-    keys = values.to_numpy() if values.dtype.kind in "iufM" else pd.factorize(values, sort=True)[0]
-    return np.argsort(keys, kind="stable")
-
-
 def _lines_up(values: pd.Series, labels: NDArray[np.int64]) -> bool:
     per_class = len(labels) // 2
-    changes = np.count_nonzero(np.diff(labels[_sorting(values)]))
+    keys = values.to_numpy() if values.dtype.kind in "iufM" else pd.factorize(values, sort=True)[0]
+    changes = np.count_nonzero(np.diff(labels[np.argsort(keys)]))
     return per_class >= _FEWEST_PER_CLASS and bool(changes <= _MOST_CHANGES * per_class)
 
 
 def _column_leaks(features: pd.DataFrame, labels: NDArray[np.int64]) -> Iterator[str]:
     rows = _balanced_sample(labels)
     sampled = labels[rows]
-    names = [name for name, column in features.items() if _lines_up(column.take(rows), sampled)]
+    names = [name for name, column in features.take(rows).items() if _lines_up(column, sampled)]
     for name in names[:_MOST_NAMED]:
         yield (
             f'Column "{name}" all but gives the target away. If it would not be known at the time '
@@ -129,8 +105,7 @@ def scored_labels(answers: Answers) -> NDArray[np.int64]:
 
 def _shared_rows(data: Data) -> Iterator[str]:
     """Teams get the labels of the training and validation rows."""
-    test_ids = pd.Series(data.test_ids, dtype=object)
-    test = _row_hashes(data, data.split.X_test)
+    test_ids, test = pd.Series(data.test_ids, dtype=object), data.split.X_test
     for part, ids, features in (
         ("train", data.train_ids, data.split.X_train),
         ("validation", data.validation_ids, data.split.X_validation),
@@ -142,8 +117,12 @@ def _shared_rows(data: Data) -> Iterator[str]:
             )
         if features is None:
             continue
-        known = _row_hashes(data, features)
-        twins, repeated = test.isin(known).sum(), known.duplicated(keep=False).sum()
+        # In a wide table, the first columns mostly show already that no two rows are equal.
+        starts = [_row_hashes(frame.iloc[:, :_FIRST_COLUMNS]) for frame in (test, features)]
+        if not starts[0].isin(starts[1]).any():
+            continue
+        known = _row_hashes(features)
+        twins, repeated = _row_hashes(test).isin(known).sum(), known.duplicated(keep=False).sum()
         # With few distinct rows to be had, as with a handful of categories, twins mean nothing.
         if twins and repeated < len(known) / 2:
             chance = f" It may be chance: {repeated:,} rows of {part} also equal one another."
@@ -154,9 +133,10 @@ def _shared_rows(data: Data) -> Iterator[str]:
             )
 
 
-def _row_hashes(data: Data, features: pd.DataFrame) -> pd.Series:
-    plain = data.plain(features)
-    counts: Any = features.iloc[:, ~features.columns.isin(plain.columns)]
+def _row_hashes(features: pd.DataFrame) -> pd.Series:
+    sparse = np.array([isinstance(dtype, pd.SparseDtype) for dtype in features.dtypes])
+    plain = features.iloc[:, ~sparse]
+    counts: Any = features.iloc[:, sparse]
     hashed = [pd.util.hash_pandas_object(plain, index=False).to_numpy()] if plain.shape[1] else []
     if counts.shape[1]:
         # One random mixture of the counts stands for them all, and keeps them sparse.

@@ -1,5 +1,7 @@
-"""Deal one table's rows into parts, taking the rows that scikit-learn's train_test_split takes."""
+"""Draw the rows of each part: in a way that no team can repeat, or as scikit-learn does."""
 
+import hashlib
+import math
 import re
 from dataclasses import dataclass
 from fractions import Fraction
@@ -7,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.competition.digests import keyed, shuffled_order
 from harness.errors import InputError
 
 Rows = NDArray[np.intp]
@@ -35,42 +38,77 @@ def parse_shares(typed: str) -> Shares:
     return Shares(shares[0] / total, validation / total, shares[-1] / total)
 
 
-def split_rows(
-    strata: NDArray[np.int64], shares: Shares, seed: int, *, stratify: bool
-) -> dict[str, Rows]:
-    """Positions by the part's name. Test is drawn first, then validation from the rest."""
-    by = strata if stratify else None
-    rest, test = _draw(np.arange(len(strata)), float(shares.test), seed, by, "--split")
-    if not shares.validation:
-        return {"train": rest, "test": test}
-    share = float(shares.validation / (1 - shares.test))
-    train, validation = _draw(rest, share, seed, by, "--split")
-    return {"train": train, "validation": validation, "test": test}
+@dataclass(frozen=True)
+class Draw:
+    """With a seed, the rows are train_test_split's.
+
+    That takes known places within each class, say the 2nd and 7th positive row. A team that can
+    put its rows back in the table's order sees where those gaps fall, and so reads test labels.
+    """
+
+    seed: int | bytes
+    """A number that the instructor chose, or else a `secret_seed`."""
+    stratify: bool
+
+    def split(self, strata: NDArray[np.int64], shares: Shares) -> dict[str, Rows]:
+        """Positions by the part's name. Test is drawn first, then validation from the rest."""
+        rest, test = self._part("test", np.arange(len(strata)), float(shares.test), strata)
+        if not shares.validation:
+            return {"train": rest, "test": test}
+        share = float(shares.validation / (1 - shares.test))
+        train, validation = self._part("validation", rest, share, strata)
+        return {"train": train, "validation": validation, "test": test}
+
+    def usage(self, labels: NDArray[np.int64], share: float) -> NDArray[np.object_]:
+        """Public or Private for each labelled row, and Ignored where the label is -1."""
+        public, private = self._part("private", np.flatnonzero(labels >= 0), share, labels)
+        usage = np.full(len(labels), "Ignored", dtype=object)
+        usage[public], usage[private] = "Public", "Private"
+        return usage
+
+    def _part(
+        self, name: str, rows: Rows, share: float, strata: NDArray[np.int64]
+    ) -> tuple[Rows, Rows]:
+        """The rows that stay, and those that are drawn."""
+        by = strata[rows] if self.stratify else None
+        _require_enough(len(rows), share, by, "--private" if name == "private" else "--split")
+        if isinstance(self.seed, bytes):
+            return _secret_part(rows, share, by, keyed(self.seed, name))
+        from sklearn.model_selection import train_test_split
+
+        kept, drawn = train_test_split(rows, test_size=share, random_state=self.seed, stratify=by)
+        return kept, drawn
 
 
-def draw_usage(
-    labels: NDArray[np.int64], private: float, seed: int, *, stratify: bool
-) -> NDArray[np.object_]:
-    """Public or Private for each labelled row, and Ignored where the label is -1."""
-    by = labels if stratify else None
-    public_rows, private_rows = _draw(np.flatnonzero(labels >= 0), private, seed, by, "--private")
-    usage = np.full(len(labels), "Ignored", dtype=object)
-    usage[public_rows], usage[private_rows] = "Public", "Private"
-    return usage
+def secret_seed(content: bytes) -> bytes:
+    """From a digest that covers the test labels: the one thing that no kit holds.
+
+    The hash is slow on purpose, since a guess at all those labels can be checked against the kit.
+    """
+    return hashlib.scrypt(content, salt=b"draw", n=2**14, r=8, p=1)
 
 
-def _draw(
-    rows: Rows, share: float, seed: int, strata: NDArray[np.int64] | None, option: str
+def _secret_part(
+    rows: Rows, share: float, by: NDArray[np.int64] | None, key: bytes
 ) -> tuple[Rows, Rows]:
-    from sklearn.model_selection import train_test_split
+    line, count = shuffled_order(key, len(rows)), math.ceil(share * len(rows))
+    if by is not None:
+        line = line[np.argsort(by[line] == 1, kind="stable")]
+    # Evenly spaced along the line, so that each class gives its share.
+    drawn = np.zeros(len(rows), bool)
+    drawn[line[(2 * np.arange(count) + 1) * len(rows) // (2 * count)]] = True
+    # In the first order, the classes would take turns.
+    order = shuffled_order(keyed(key, "afresh"), len(rows))
+    return rows[order[~drawn[order]]], rows[order[drawn[order]]]
 
-    by = None if strata is None else strata[rows]
-    try:
-        kept, drawn = train_test_split(rows, test_size=share, random_state=seed, stratify=by)
-    except ValueError:
-        found, step = f"{len(rows):,} labelled rows", "Use more rows, or more even shares."
-        if by is not None:
-            found += f", {np.bincount(by, minlength=2).min():,} of them in the rarer class"
-            step = "Use more rows, more even shares, or --no-stratify."
-        raise InputError(f"{option} has too few rows to divide: {found}.\n{step}") from None
-    return kept, drawn
+
+def _require_enough(rows: int, share: float, by: NDArray[np.int64] | None, option: str) -> None:
+    drawn = math.ceil(share * rows)
+    classes = [] if by is None else [count for count in np.bincount(by) if count]
+    if min(drawn, rows - drawn) >= max(len(classes), 1) and min(classes, default=2) >= 2:
+        return
+    found, step = f"{rows:,} labelled rows", "Use more rows, or more even shares."
+    if classes:
+        found += f", {min(classes):,} of them in the rarer class"
+        step = "Use more rows, more even shares, or --no-stratify."
+    raise InputError(f"{option} has too few rows to divide: {found}.\n{step}")

@@ -38,16 +38,15 @@ def init_competition(folder: Path, options: Mapping[str, Any]) -> Overview:
         whole = draft.rules.data.train
         if is_url(typed.train):
             downloaded[whole.replace("train", "source")] = draft.files[whole]
-        draft, leaks = divide(
-            draft, request.shares, stratify=request.stratify, seed_given="seed" in options
-        )
-    data = draft.load()
-    answers = _require_answers(data, request)
-    if not request.shares:
+        draft, leaks = divide(draft, request)
+        data = draft.load()
+    else:
+        data = draft.load()
+        test_labels = scored_labels(_require_answers(data, request))[np.argsort(data.test_order)]
         leaks = order_leaks(np.asarray(data.split.y_train, np.int64), typed.train)
-        leaks += order_leaks(scored_labels(answers)[np.argsort(data.test_order)], str(typed.test))
-    if request.private:
-        draft, data = mark_private(draft, data, request.private, stratify=request.stratify)
+        leaks += order_leaks(test_labels, str(typed.test))
+        if request.private:
+            draft, data = mark_private(draft, data, request)
     if typed.positive is None:
         draft = draft.with_settings(positive=data.positive_name)
 

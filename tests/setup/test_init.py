@@ -18,7 +18,7 @@ from harness.competition.config import check_rules
 from harness.competition.data_rules import DataRules
 from harness.competition.new_folder import create_files
 from harness.competition.rules_text import rules_text
-from harness.competition.splitting import parse_shares, split_rows
+from harness.competition.splitting import Draw, parse_shares
 from harness.errors import InputError
 
 TABLE = synthetic_table(300, seed=1)
@@ -77,19 +77,35 @@ def test_a_split_takes_the_rows_that_scikit_learn_takes(init, stratify, positive
     assert set(data.test_ids) == set(test.id)
 
 
-def test_the_reference_split_has_its_known_sizes():
+@pytest.mark.parametrize("seed", [0, b"secret"])
+def test_the_reference_split_has_its_known_sizes(seed):
     labels = (np.arange(48_486) < 8_421).astype(np.int64)
-    parts = split_rows(labels, parse_shares("60/20/20"), 0, stratify=True).values()
+    parts = Draw(seed, stratify=True).split(labels, parse_shares("60/20/20")).values()
     assert [len(rows) for rows in parts] == [29_091, 9_697, 9_698]
     assert [labels[rows].sum() for rows in parts] == [5_053, 1_684, 1_684]
 
 
-@given(st.integers(40, 300), st.integers(10, 40), st.integers(10, 40), st.integers(0, 2**32 - 1))
+@given(
+    st.integers(40, 300),
+    st.integers(10, 40),
+    st.integers(10, 40),
+    st.integers(0, 2**32 - 1) | st.binary(),
+)
 def test_every_row_lands_in_exactly_one_part(rows, validation, test, seed):
     shares = parse_shares(f"{100 - validation - test}/{validation}/{test}")
-    parts = split_rows(np.arange(rows) % 2, shares, seed, stratify=True)
+    labels = (np.arange(rows) % 3 == 0).astype(np.int64)
+    parts = Draw(seed, stratify=True).split(labels, shares)
     assert sorted(np.concatenate(list(parts.values()))) == list(range(rows))
     assert abs(len(parts["validation"]) - rows * validation / 100) <= 1
+    assert abs(labels[parts["test"]].sum() - labels.mean() * len(parts["test"])) <= 0.5 + 1e-9
+
+
+@pytest.mark.parametrize("stratify", [True, False])
+def test_a_secret_draw_gives_each_row_and_each_place_the_same_chance(stratify):
+    labels, shares = np.repeat([0, 1], [30, 10]), parse_shares("80/20")
+    tests = np.array([Draw(b"%d" % n, stratify).split(labels, shares)["test"] for n in range(1000)])
+    assert np.bincount(tests.ravel()) / 1000 == pytest.approx(0.2, abs=0.05)
+    assert labels[tests].mean(axis=0) == pytest.approx(0.25, abs=0.05)
 
 
 @given(st.text(), st.text(min_size=1), st.lists(st.text(), max_size=2))
@@ -185,6 +201,8 @@ def test_one_table_can_have_its_own_reading_setting(init, tmp_path):
         ({"data": TABLE.assign(y="No"), "split": "75/25"}, "only one class"),
         ({"data": TABLE.replace({"Yes": "A", "No": "B"}), "split": "75/25"}, "--positive"),
         ({"data": "absent.csv", "split": "75/25"}, "no file absent.csv"),
+        ({"data": TABLE.assign(usage="Public"), "split": "75/25", "private": 0.5}, "already have"),
+        ({"data": TABLE, "split": "99.9/0.1", "seed": 0}, "too few rows"),
         ({"train": TRAIN, "test": TEST.drop(columns="y")}, "--solution"),
         ({"train": TRAIN, "test": TEST.assign(usage="Public"), "private": 0.5}, "already have"),
     ],

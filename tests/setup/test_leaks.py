@@ -66,43 +66,55 @@ def test_a_file_sorted_by_class_is_named(init):
     assert "row order" in leak and "data.csv" in leak
 
 
-@pytest.mark.parametrize(
-    ("name", "column"),
-    [
-        pytest.param("id", np.arange(600), id="rising ids"),
-        pytest.param("id", [f"row-{600 - row}" for row in range(600)], id="falling ids in text"),
-        pytest.param(
-            "day", np.arange("2024-01", "2024-01-31", dtype="M8[D]").repeat(20), id="dates"
-        ),
-        pytest.param("clinic", NOISE[np.arange(600) // 20], id="groups"),
-    ],
-)
-def test_a_stratified_split_of_rows_whose_order_shows_is_named(init, name, column):
-    table, call = TABLE.assign(**{name: column}), {"split": "75/25", "id": "id", "seed": 86420}
-
-    def made(folder, rows, **options):
-        return init(folder, data=rows, **call, **options)[0].leaks
-
-    (leak,) = made("open", table)
-    assert f'"{name}" shows the order' in leak and "--no-stratify" in leak
-    assert made("unstratified", table, no_stratify=True) == []
-    assert made("shuffled", table.sample(frac=1, random_state=1)) == []
+def drawn(init, folder, table, **options):
+    overview, _ = init(folder, data=table, split="75/25", id="id", private=0.5, **options)
+    return [pd.read_csv(overview.folder / f"data/{part}.csv") for part in ("train", "test")]
 
 
-def test_without_a_seed_the_draw_from_numbered_rows_cannot_be_repeated(init):
-    def drawn(folder, **options):
-        numbered = TABLE.assign(id=range(600))
-        overview, _ = init(folder, data=numbered, split="75/25", id="id", **options)
-        return pd.read_csv(overview.folder / "data/test.csv")
-
-    default, repeated = drawn("default"), drawn("repeated", seed=0)
-    assert default.equals(drawn("again"))
-    assert default.y.value_counts().equals(repeated.y.value_counts())
-    assert default.id.isin(repeated.id).mean() < 0.4
+def test_a_seeded_draw_is_named_unless_no_label_bears_on_it(init):
+    call = {"split": "75/25", "id": "id", "seed": 86420}
+    (leak,) = init("open", data=TABLE, **call)[0].leaks
+    assert "without --seed" in leak
+    assert init("unstratified", data=TABLE, no_stratify=True, **call)[0].leaks == []
+    grouped = init("grouped", data=TABLE.sort_values("y"), no_stratify=True, **call)[0]
+    assert "without --seed" in grouped.leaks[-1]
 
 
-def test_a_dropped_column_does_not_show_the_order(init):
-    assert init(data=TABLE.assign(id=range(600)), split="75/25", drop=["id"])[0].leaks == []
+@pytest.mark.parametrize("options", [{}, {"no_stratify": True}])
+def test_without_a_seed_the_draw_hangs_on_what_no_kit_holds(init, options):
+    train, test = drawn(init, "lab", TABLE, **options)
+    assert all(map(pd.DataFrame.equals, (train, test), drawn(init, "again", TABLE, **options)))
+    # A team that knows the table's order and all else, but for two test labels, gets other rows.
+    swapped = TABLE.id.isin(test.groupby("y").id.first())
+    guess = TABLE.assign(y=np.where(YES ^ swapped, "Yes", "No"))
+    guessed_train, guessed_test = drawn(init, "guess", guess, **options)
+    assert test.id.isin(guessed_test.id).mean() < 0.4
+    assert (train.id == guessed_train.id).mean() < 0.05
+
+
+def test_the_labels_of_a_table_sorted_by_class_are_not_all_that_the_draw_hangs_on(init):
+    ordered = TABLE.sort_values("y")
+    guess = ordered.iloc[[1, 0, *range(2, 600)]]
+    test, guessed = (drawn(init, *call)[1] for call in (("lab", ordered), ("guess", guess)))
+    assert test.id.isin(guessed.id).mean() < 0.4
+
+
+def test_without_a_seed_the_private_rows_of_a_fixed_test_table_are_secret_too(init):
+    def private(folder, test):
+        _, data = init(folder, train=TABLE[:400], test=test, id="id", private=0.5, no_stratify=True)
+        return set(data.test_ids[data.answers.private])
+
+    test = TABLE[400:]
+    assert private("lab", test) == private("again", test)
+    assert len(private("first", test) & private("guess", test.assign(y=np.roll(test.y, 1)))) < 70
+
+
+def test_rows_that_differ_only_in_a_late_column_are_no_twins(init):
+    same = pd.DataFrame(1, TABLE.index, range(40)).add_prefix("x")
+    wide = pd.concat([same, TABLE], axis=1)
+    assert leaks(init, wide) == []
+    (leak,) = leaks(init, pd.concat([wide, wide[:7].assign(id=range(7))]), folder="twins")
+    assert "7 of 207 test rows" in leak
 
 
 def test_rows_in_both_tables_are_counted(init):

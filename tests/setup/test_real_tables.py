@@ -3,23 +3,26 @@ import pandas as pd
 import pytest
 from projects import Project, harness
 from sklearn import metrics
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 
+SPLIT = ("--split", "75/25", "--seed", 0)
 ENTRY = """
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, add_dummy_feature
 
 def build():
     chosen = make_column_transformer(("passthrough", {columns}))
-    return make_pipeline(chosen, LogisticRegression(solver="liblinear"))
+    # As in the published values, the intercept is penalised too.
+    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky")
+    return make_pipeline(chosen, FunctionTransformer(add_dummy_feature), model)
 """
 
 
 def scored_both_ways(folder, source, target, columns, *options, stratify):
     """Our leaderboard, checked against scikit-learn alone, and the latter's confusion matrix."""
-    harness("init", folder, "--data", source, "--target", target, "--split", "75/25", *options)
+    harness("init", folder, "--data", source, "--target", target, *SPLIT, *options)
     project = Project(folder)
     project.submit("ada", ENTRY.format(columns=columns))
     project.harness("run")
@@ -29,7 +32,8 @@ def scored_both_ways(folder, source, target, columns, *options, stratify):
     X_train, X_test, y_train, y_test = train_test_split(
         table[columns], y, test_size=0.25, random_state=0, stratify=y if stratify else None
     )
-    p = LogisticRegression(solver="liblinear").fit(X_train, y_train).predict_proba(X_test)[:, 1]
+    exec(ENTRY.format(columns=columns), entry := {})
+    p = entry["build"]().fit(X_train, y_train).predict_proba(X_test)[:, 1]
     expected = {
         "log_loss": metrics.log_loss(y_test, p),
         "error": metrics.zero_one_loss(y_test, p > 0.5),
@@ -49,7 +53,7 @@ def test_pima_goes_from_init_to_its_reference_values(real_data, tmp_path):
     source = real_data / "pima/diabetes.csv"
     columns = list(pd.read_csv(source).columns.drop(["SkinThickness", "Outcome"]))
     board, confusion = scored_both_ways(
-        tmp_path, source, "Outcome", columns, "--no-stratify", "--seed", 0, stratify=False
+        tmp_path, source, "Outcome", columns, "--no-stratify", stratify=False
     )
     assert confusion == [[119, 11], [26, 36]]
     assert board["entries"][0]["log_loss"] == pytest.approx(0.4522, abs=5e-5)
