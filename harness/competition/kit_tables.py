@@ -1,5 +1,7 @@
 """The tables and rules of a kit, built from what entries see and never from the answers."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -7,7 +9,7 @@ from numpy.typing import NDArray
 from harness.competition.data_rules import DataRules
 from harness.competition.loading import Data
 from harness.competition.rules import Rules
-from harness.tables.names import find_column
+from harness.tables.names import find_column, match_columns
 from harness.tables.write import text_columns
 
 Ids = NDArray[np.object_]
@@ -28,13 +30,16 @@ def kit_tables(rules: Rules, data: Data) -> dict[str, pd.DataFrame]:
     # In the order of their ids, the rows' places add nothing to what the ids say.
     test = _with_ids(data, split.X_test, data.test_ids, "test")
     tables["test"] = test.sort_values(data.id_name, ignore_index=True)
-    long = data.long_rows(np.concatenate([table[data.id_name] for table in tables.values()]))
+    long = data.long_rows(chain.from_iterable(table[data.id_name] for table in tables.values()))
     return tables if long is None else {**tables, "long": long}
 
 
 def kit_rules(rules: Rules, data: Data, tables: dict[str, pd.DataFrame]) -> Rules:
     """The kit's files are clean, so they need no setting about how the originals are spelled."""
     long_names = ("long_id", "long_code", "long_count")
+    names = list(data.plain(data.split.X_test).columns)
+    # What was stated stays so: NA may be a category that only a test row has.
+    text = [*match_columns(names, rules.data.text).values(), *text_columns(tables["train"][names])]
     settings = {
         **{name: f"data/{name}.csv" for name in tables},
         **dict(zip(long_names, tables.get("long", ()), strict=False)),
@@ -43,7 +48,7 @@ def kit_rules(rules: Rules, data: Data, tables: dict[str, pd.DataFrame]) -> Rule
         "negative": rules.data.negative,
         "id": data.id_name,
         "drop": list(_fold_columns(rules, data)),
-        "text": text_columns(data.plain(data.split.X_train)),
+        "text": list(dict.fromkeys(text)),
     }
     return rules.model_copy(update={"data": DataRules.model_validate(settings)})
 

@@ -2,11 +2,13 @@
 
 import csv
 import io
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from harness.errors import InputError
@@ -14,8 +16,12 @@ from harness.tables.cells import Cells, is_text
 from harness.tables.columns import Kind, infer_kind
 from harness.tables.origin import Origin
 from harness.tables.reading import UNSTATED
-from harness.tables.text import MISSING, from_pandas, matches, without
+from harness.tables.text import MISSING, as_text, from_pandas, matches, without
 from harness.tables.values import Column
+
+# Arrow gives an exponent to floats from the first size on. From the second on they need it, since
+# that many digits would be read as a code.
+_SPELLED_OUT = (1e10, 2.0**53)
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
@@ -25,23 +31,27 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     columns = [_cells(values) for _, values in frame.items()]
     # Arrow quotes all text or none.
     quote = any(matches(cells, r'[,"\r\n]').any() for cells in filter(is_text, columns))
+    style = "needed" if quote else "none"
+    # Blocks for threads to share: long enough to be worth a call on each column.
+    rows = max(1024, 200_000 // len(columns))
+    options = arrow_csv.WriteOptions(include_header=False, batch_size=rows, quoting_style=style)
+    table = pa.table(columns, names=list(map(str, frame.columns)))
+
+    def lines(block: Any) -> Any:
+        arrow_csv.write_csv(block, sink := pa.BufferOutputStream(), options)
+        return sink.getvalue()
+
     file = io.BytesIO()
     file.write(header.getvalue().encode())
-    arrow_csv.write_csv(
-        pa.table(columns, names=list(map(str, frame.columns))),
-        file,
-        arrow_csv.WriteOptions(include_header=False, quoting_style="needed" if quote else "none"),
-    )
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        file.writelines(pool.map(lines, table.to_batches(rows)))
     return file.getvalue()
 
 
 def text_columns(frame: pd.DataFrame) -> list[str]:
     """The columns that the setting `text` must name, for these rows to read back as they are."""
-    columns = {
-        str(name): from_pandas(values)
-        for name, values in frame.items()
-        if isinstance(values.dtype, pd.StringDtype)
-    }
+    texts = frame.select_dtypes("str")
+    columns = {str(name): from_pandas(values) for name, values in texts.items()}
     cells = Cells(Origin("", UNSTATED), columns, np.arange(len(frame)), ",")
     return [name for name in columns if not _stays_text(Column(cells, name))]
 
@@ -54,7 +64,12 @@ def _cells(values: "pd.Series[Any]") -> Any:
         for unit in ("datetime64[D]", "datetime64[s]"):
             if np.array_equal(coarse := array.astype(unit), array, equal_nan=True):
                 return pa.array(coarse)
-    return pa.array(array, from_pandas=True)
+    cells = pa.array(array, from_pandas=True)
+    if array.dtype.kind == "f" and (large := (sizes := abs(array)) >= _SPELLED_OUT[0]).any():
+        large &= sizes < _SPELLED_OUT[1]
+        digits = as_text(repr(number).removesuffix(".0") for number in array[large].tolist())
+        return pc.replace_with_mask(cells.cast(digits.type), large, digits)
+    return cells
 
 
 def _stays_text(column: Column) -> bool:

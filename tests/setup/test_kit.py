@@ -121,6 +121,20 @@ def test_validation_rows_types_and_folds_carry_over_but_dropped_columns_do_not(i
     assert not any(b"secret" in content for content in files_of(tmp_path / "lab").values())
 
 
+def test_large_numbers_are_handed_out_as_they_were_typed(init, tmp_path):
+    typed = ["29872499824296", "", "10000000000", "-12345678901.25", "9007199254740991", "0.5"]
+    init(data=TABLE.assign(sum=np.resize(typed, 300)), split="50/50", id="id")
+    assert_same_view(tmp_path / "lab", tmp_path / "kit")
+    for folder in ("lab", "kit"):
+        cells = pd.read_csv(tmp_path / folder / "data/train.csv", dtype=str, na_filter=False)
+        assert set(cells["sum"]) == set(typed)
+
+
+def test_a_category_called_na_that_only_test_rows_have_carries_over(init, tmp_path):
+    init(train=TABLE[:200], test=TABLE[200:].replace("red", "NA"), id="id", text=["colour"])
+    assert "NA" in set(assert_same_view(tmp_path / "lab", tmp_path / "kit").split.X_test.colour)
+
+
 def test_a_long_table_carries_over_for_the_competitions_ids_alone(init, tmp_path):
     random = np.random.default_rng(0)
     people = TABLE[["id"]].assign(y=random.choice(["heart", "skin", "eye", "Unknown"], 300))
