@@ -4,22 +4,22 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 
+from harness.competition.blocks import Blocks
 from harness.competition.digests import digest, keyed, opaque_ids, secret_key
-from harness.competition.features import Columns, Feature, follow_features
+from harness.competition.features import Feature, follow_features
 from harness.competition.files import codes_of, open_table, unique_ids
 from harness.competition.labels import UNLABELLED, one_spelling
 from harness.competition.long_table import LongTable
 from harness.competition.rules import Competition
 from harness.records import Answers, Split
-from harness.tables.columns import narrow
-from harness.tables.text import Text
+from harness.tables.text import Text, as_text
 
 Ids = NDArray[np.object_]
 
@@ -36,8 +36,7 @@ class Counts:
 class Part:
     """One table's rows, in their file's order."""
 
-    size: int
-    columns: Columns
+    columns: Blocks
     ids: Text | None
     counts: Counts | None
     labels: "pd.Series[str] | None" = None
@@ -45,27 +44,32 @@ class Part:
     """1, 0 or UNLABELLED."""
 
     @property
+    def size(self) -> int:
+        return self.columns.size
+
+    @cached_property
     def labelled(self) -> NDArray[np.int64]:
         return np.flatnonzero(self.codes != UNLABELLED)
 
-    def frame(self, rows: NDArray[np.int64]) -> pd.DataFrame:
-        whole = np.array_equal(rows, np.arange(self.size))
-        columns = (
-            self.columns if whole else {name: all_[rows] for name, all_ in self.columns.items()}
-        )
-        frame = pd.DataFrame(columns, index=pd.RangeIndex(len(rows)))
+    def features(self, rows: NDArray[np.int64]) -> Blocks:
+        """What a model gets of these rows."""
+        plain = self.columns.take(rows)
         if self.counts is None or self.ids is None:
-            return frame
-        sparse = self.counts.table.frame(self.ids.take(rows), self.counts.vocabulary)
-        return pd.concat([frame, sparse], axis=1) if columns else sparse
+            return plain
+        table, vocabulary = self.counts.table, self.counts.vocabulary
+        sparse = table.columns(self.ids.take(rows), vocabulary)
+        return plain.beside(table.column_names(vocabulary), sparse)
 
     def ids_of(self, rows: NDArray[np.int64]) -> Ids | None:
         return None if self.ids is None else self.ids.take(rows).to_numpy(zero_copy_only=False)
 
+    def digest(self, *more: Any) -> bytes:
+        return digest(*self.columns.names, *self.columns.hashes, self.ids, self.codes, *more)
+
     def secret(self, seed: int) -> bytes:
         columns = [
-            values.astype(np.float64) if values.dtype.kind == "i" else values
-            for values in self.columns.values()
+            values.astype(np.float64) if values.dtype.kind == "i" else hashed
+            for values, hashed in zip(self.columns.arrays(), self.columns.hashes, strict=True)
         ]
         if self.counts:
             # They stand for the counts, which may be all the features there are.
@@ -92,6 +96,11 @@ class Data:
     _validation: Part | None = field(repr=False)
     _test: Part = field(repr=False)
     _key: bytes = field(repr=False)
+    _shown: Mapping[str, Blocks] = field(repr=False)
+    """What each frame of `split` is made of, by its field's name."""
+    _hashing: Lock = field(repr=False, init=False, default_factory=Lock)
+    """The digests may be asked for from any thread, and share the hashes of the columns."""
+    validation_groups: NDArray[np.int64] | None = field(default=None, repr=False)
 
     @property
     def has_ids(self) -> bool:
@@ -123,7 +132,7 @@ class Data:
     @cached_property
     def X_unlabelled(self) -> pd.DataFrame:
         """The rows of the training table that have no label."""
-        return self._train.frame(np.flatnonzero(self._train.codes == UNLABELLED))
+        return self._train.features(np.flatnonzero(self._train.codes == UNLABELLED)).frame()
 
     @cached_property
     def unlabelled_ids(self) -> Ids | None:
@@ -132,16 +141,15 @@ class Data:
     @cached_property
     def split_digest(self) -> str:
         """Of all that `split` holds, and nothing else."""
-        return digest(*vars(self.split).values()).hex()
+        with self._hashing:
+            frames = {name: blocks.frame_digest() for name, blocks in self._shown.items()}
+        return digest(*(vars(self.split) | frames).values()).hex()
 
     def digests(self, final: bool) -> dict[str, str]:
         """Of each file's parsed content. Unless `final`, no private label counts."""
-        rules, split = self._competition.rules.data, self.split
-        found = {rules.train: self._part_digest(self._train, split.groups, split.times)}
-        if rules.validation and self._validation:
-            found[rules.validation] = self._part_digest(self._validation)
-        if rules.test:
-            found[rules.test] = self._part_digest(self._test)
+        rules = self._competition.rules.data
+        with self._hashing:
+            found = dict(self._table_digests)
         if rules.test and (answers := self.answers):
             shown = answers.public | (answers.private & final)
             labels = digest(answers.public, shown, answers.labels[shown])
@@ -149,10 +157,9 @@ class Data:
             found[name] = digest(found.get(name), labels)
         for name in filter(None, (rules.test, rules.solution)):
             found[name] = keyed(self._key, "digest", found[name])
-        if rules.long and (counts := self._train.counts):
-            table = counts.table
-            parts = (table.ids, table.codes, table.id_places, table.code_places, table.counts)
-            found[rules.long] = digest(*parts)
+        if rules.long:
+            # Last, since the leaderboard's fingerprint follows this order.
+            found[rules.long] = found.pop(rules.long)
         return {name: value.hex() for name, value in found.items()}
 
     def plain(self, X: pd.DataFrame) -> pd.DataFrame:
@@ -162,27 +169,19 @@ class Data:
     def long_rows(self, ids: Iterable[str]) -> pd.DataFrame | None:
         """The long table's id, code and count for these ids; None if there is no such table."""
         counts = self._train.counts
-        return counts.table.rows(pa.array(list(ids), pa.large_string())) if counts else None
+        return counts.table.rows(as_text(ids)) if counts else None
 
     def read_new_rows(self, path: Path) -> tuple[Ids | None, pd.DataFrame]:
         """Ids, where there are any, and features, both in the file's order."""
         folder, rules = self._competition.folder, self._competition.rules.data
         own = (name for name in rules.files() if (folder / name).resolve() == path.resolve())
-        cells = open_table(path, next(own, str(path)), rules, list(self._features))
-        columns = follow_features(self._features, cells, rules.train)
-        for name, values in columns.items():
-            if self._train.columns[name].dtype.kind == "i":
-                columns[name] = narrow([values])[0]
-        ids, counts = None, self._train.counts
-        if counts:
-            ids = unique_ids(cells, self.id_name)
-            counts.table.require_ids(ids, cells.origin.name)
-        elif column := cells.find(self.id_name):
-            ids = codes_of(cells, column).fill_null("")
-        part, rows = Part(len(cells), columns, ids, counts), np.arange(len(cells))
+        name = next(own, str(path))
+        part = self._test if name == rules.test else self._new_part(path, name)
+        rows = np.arange(part.size)
+        ids = part.ids_of(rows)
         if ids is None and part.secret(self._competition.rules.seed) == self._key:
-            return self.test_ids[np.argsort(self.test_order)], part.frame(rows)
-        return part.ids_of(rows), part.frame(rows)
+            ids = self.test_ids[np.argsort(self.test_order)]
+        return ids, part.features(rows).frame()
 
     def split_for(self, X: pd.DataFrame) -> Split:
         """`split`, with floats for the whole numbers in which the new rows X have a gap."""
@@ -195,8 +194,32 @@ class Data:
         }
         return replace(self.split, **frames)
 
-    def _part_digest(self, part: Part, *more: Any) -> bytes:
-        return digest(*part.columns, *part.columns.values(), part.ids, part.codes, *more)
+    def _new_part(self, path: Path, name: str) -> Part:
+        rules, counts = self._competition.rules.data, self._train.counts
+        cells = open_table(path, name, rules, list(self._features))
+        columns = follow_features(self._features, self._train.columns, cells, rules.train)
+        ids = None
+        if counts:
+            ids = unique_ids(cells, self.id_name)
+            counts.table.require_ids(ids, name)
+        elif column := cells.find(self.id_name):
+            ids = codes_of(cells, column).fill_null("")
+        return Part(columns, ids, counts)
+
+    @cached_property
+    def _table_digests(self) -> dict[str, bytes]:
+        """But for the test labels."""
+        rules, split = self._competition.rules.data, self.split
+        found = {rules.train: self._train.digest(split.groups, split.times)}
+        if rules.validation and self._validation:
+            found[rules.validation] = self._validation.digest()
+        if rules.test:
+            found[rules.test] = self._test.digest()
+        if rules.long and (counts := self._train.counts):
+            table = counts.table
+            parts = (table.ids, table.codes, table.id_places, table.code_places, table.counts)
+            found[rules.long] = digest(*parts)
+        return found
 
 
 def _classes(part: Part) -> NDArray[np.object_]:

@@ -11,21 +11,29 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from harness.tables.text import from_pandas
+from harness.tables.text import from_pandas, raw_bytes
+from harness.tables.threads import for_each
+
+_AT_ONCE = 2**15
+
+
+class Hashed(bytes):
+    """The digest of an array or a frame, which stands for it so that it is hashed only once."""
 
 
 def digest(*parts: Any) -> bytes:
-    """Of frames, arrays, text and None: equal content gives equal bytes on any machine."""
+    """Of arrays, text, whole numbers and None: equal content gives equal bytes on any machine."""
     total = hashlib.sha256()
     for part in parts:
-        if isinstance(part, pd.DataFrame):
-            total.update(digest(*part.shape, *part.columns, *map(str, part.dtypes)))
-            total.update(digest(*(values.array for _, values in part.items())))
-        elif part is None or isinstance(part, str | int | bytes):
+        if part is None or (isinstance(part, str | int | bytes) and not isinstance(part, Hashed)):
             total.update(hashlib.sha256(ascii(part).encode()).digest())
         else:
             total.update(_array_digest(part))
     return total.digest()
+
+
+def array_digests(columns: Iterable[Any], rows: int) -> list[Hashed]:
+    return for_each(lambda values: Hashed(_array_digest(values)), columns, rows)
 
 
 def secret_key(columns: Iterable[Any], rows: int, seed: int) -> bytes:
@@ -33,7 +41,7 @@ def secret_key(columns: Iterable[Any], rows: int, seed: int) -> bytes:
 
     The columns' names and order do not count.
     """
-    return digest("test order", seed, rows, *sorted(map(_array_digest, columns)))
+    return digest("test order", seed, rows, *map(bytes, sorted(array_digests(columns, rows))))
 
 
 def keyed(key: bytes, purpose: str, content: bytes = b"") -> bytes:
@@ -54,20 +62,22 @@ def opaque_ids(key: bytes, rows: int) -> NDArray[np.object_]:
 
 
 def _array_digest(values: Any) -> bytes:
+    if isinstance(values, Hashed):
+        return values
     if isinstance(values, pd.arrays.SparseArray):
         return digest(values.sp_index.indices, values.sp_values)
     if isinstance(values, pa.Array) or values.dtype.kind not in "biufM":
         text = values if isinstance(values, pa.Array) else from_pandas(pd.Series(values))
         lengths = pc.binary_length(text).fill_null(-1).to_numpy()
-        offsets = pa.array([0, len(text)], pa.int64())
-        joined = pc.binary_join(
-            pa.LargeListArray.from_arrays(offsets, text.fill_null("")), pa.scalar("", text.type)
-        )
-        return digest(lengths, hashlib.sha256(joined[0].as_buffer()).digest())
-    array = np.asarray(values)
-    if array.dtype.kind == "M":
-        array = array.view(np.int64)
-    elif array.dtype.kind == "f":
+        joined = raw_bytes(text.fill_null("") if text.null_count else text)
+        return digest(lengths, hashlib.sha256(joined.data).digest())
+    array = np.ascontiguousarray(values)
+    if array.dtype.kind != "f":
+        return hashlib.sha256(array.view(np.uint8).data).digest()
+    total = hashlib.sha256()
+    for start in range(0, len(array), _AT_ONCE):
         # NaN has many bit patterns, and zero has two.
-        array = np.where(np.isnan(array), np.nan, array + 0.0)
-    return hashlib.sha256(np.ascontiguousarray(array).data).digest()
+        some = array[start : start + _AT_ONCE] + 0.0
+        some[np.isnan(some)] = np.nan
+        total.update(some.data)
+    return total.digest()

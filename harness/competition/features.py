@@ -4,16 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from harness.competition.blocks import Blocks, stack
 from harness.errors import InputError, did_you_mean
 from harness.phrases import quoted, quoted_list
 from harness.tables.cells import Cells
 from harness.tables.columns import Kind, convert, infer_kind, narrow, stated_kinds
 from harness.tables.names import match_columns
-from harness.tables.threads import for_each
+from harness.tables.threads import in_turn
 from harness.tables.values import Column
-
-Columns = dict[str, Any]
-"""NumPy or pandas arrays by name, with the rows in their file's order."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +24,14 @@ class Feature:
 
 def type_features(
     tables: Sequence[Cells], names: Sequence[str]
-) -> tuple[dict[str, Feature], list[Columns]]:
+) -> tuple[dict[str, Feature], list[Blocks]]:
     """`tables` begins with the training table."""
     spellings = [_locate(cells, names, tables[0].origin.name) for cells in tables]
     stated = stated_kinds(tables[0])
 
-    def typed(name: str) -> tuple[Feature, list[Any]]:
+    features = {}
+
+    def typed(name: str) -> list[Any]:
         columns = [Column(cells, own[name]) for cells, own in zip(tables, spellings, strict=True)]
         model, kind = columns[0], stated.get(columns[0].name)
         for column in columns if kind is None else ():
@@ -46,19 +46,26 @@ def type_features(
             else _follow(feature, column.cells, column.name)
             for column in columns
         ]
-        return feature, narrow(values)
+        features[name] = feature
+        return narrow(values)
 
-    done = dict(zip(names, for_each(typed, names, sum(map(len, tables))), strict=True))
-    return (
-        {name: feature for name, (feature, _) in done.items()},
-        [{name: parts[at] for name, (_, parts) in done.items()} for at in range(len(tables))],
-    )
+    sizes = list(map(len, tables))
+    blocks = stack(names, sizes, in_turn(typed, names, sum(sizes)))
+    return {name: features[name] for name in names}, blocks
 
 
-def follow_features(features: Mapping[str, Feature], cells: Cells, train_name: str) -> Columns:
-    """The features of new rows. Numbers are float64."""
+def follow_features(
+    features: Mapping[str, Feature], trained: Blocks, cells: Cells, train_name: str
+) -> Blocks:
+    """The features of new rows. Whole numbers with a gap or a fraction among them are floats."""
     own = _locate(cells, features, train_name)
-    return {name: _follow(feature, cells, own[name]) for name, feature in features.items()}
+    dtypes = dict(zip(trained.names, (values.dtype for values in trained.arrays()), strict=True))
+
+    def typed(name: str) -> list[Any]:
+        values = [_follow(features[name], cells, own[name])]
+        return narrow(values) if dtypes[name].kind == "i" else values
+
+    return stack(trained.names, [len(cells)], in_turn(typed, trained.names, len(cells)))[0]
 
 
 def _follow(feature: Feature, cells: Cells, name: str) -> Any:

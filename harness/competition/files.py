@@ -11,16 +11,21 @@ from harness.competition.data_rules import DataRules
 from harness.phrases import quoted
 from harness.tables.cells import Cells, read_cells
 from harness.tables.origin import Origin
-from harness.tables.text import Text, flags, matches, to_pandas
+from harness.tables.text import Text, flags, matches, surely_distinct, to_pandas
 
 
 def open_table(
-    path: Path, name: str, rules: DataRules, expect: Sequence[str] = (), *, as_text: bool = False
+    source: Path | bytes,
+    name: str,
+    rules: DataRules,
+    expect: Sequence[str] = (),
+    *,
+    as_text: bool = False,
 ) -> Cells:
     origin = Origin(name, rules.reading(name), leading=name == rules.train)
     named = [rules.target, *filter(None, [rules.id]), *rules.drop]
     verbatim = None if as_text else named
-    cells = read_cells(path, origin, [*named, *expect], verbatim=verbatim, optional=rules.target)
+    cells = read_cells(source, origin, [*named, *expect], verbatim=verbatim, optional=rules.target)
     if not len(cells):
         raise origin.fault("has a header but no rows", "Save or export the table again")
     return cells
@@ -51,6 +56,8 @@ def unique_ids(cells: Cells, id_name: str) -> Text:
     column = cells.require(id_name, "id")
     ids = codes_of(cells, column)
     require_filled(cells, column, ids, "an id")
+    if surely_distinct(ids):
+        return ids
     places = ids.dictionary_encode().indices.to_numpy()
     repeats = np.flatnonzero(places != np.arange(len(places)))
     if len(repeats):

@@ -1,6 +1,6 @@
 """From a competition's rules to its data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,12 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from harness.competition.answers import USAGE, read_answers, usage_column
+from harness.competition.blocks import Blocks, stack
 from harness.competition.data import Counts, Data, Part
 from harness.competition.data_rules import DataRules
 from harness.competition.digests import shuffled_order
-from harness.competition.features import Columns, type_features
+from harness.competition.features import type_features
 from harness.competition.files import labels_of, open_table, unique_ids
-from harness.competition.fold_keys import group_codes, time_ranks
+from harness.competition.fold_keys import group_codes, known_groups, time_ranks
 from harness.competition.labels import Classes, resolve_classes
 from harness.competition.long_table import read_long_table
 from harness.competition.rules import Competition
@@ -29,13 +30,15 @@ from harness.tables.text import as_text
 __all__ = ["Data", "load_data", "read_source"]
 
 
-def load_data(competition: Competition) -> Data:
+def load_data(competition: Competition, contents: Mapping[str, bytes] | None = None) -> Data:
+    """`contents` holds any tables that are in memory already, by their names in the rules."""
     rules, tuning = competition.rules.data, competition.rules.tuning
+    sources = {name: competition.folder / name for name in rules.files()} | dict(contents or {})
 
     def table(name: str | None, expect: Sequence[str]) -> Cells | None:
-        return open_table(competition.folder / name, name, rules, expect) if name else None
+        return open_table(sources[name], name, rules, expect) if name else None
 
-    train = open_table(competition.folder / rules.train, rules.train, rules)
+    train = open_table(sources[rules.train], rules.train, rules)
     labels = labels_of(train, train.require(rules.target, "target"))
     classes = resolve_classes(labels, rules, rules.train)
     validation = table(rules.validation, list(train.columns))
@@ -45,7 +48,7 @@ def load_data(competition: Competition) -> Data:
     features, typed = type_features(tables, names)
 
     training = _labelled_part(train, typed[0], classes, rules, needs_id=not test)
-    counts = _counts(competition, training, names)
+    counts = _counts(sources[rules.long], rules.long, rules, training) if rules.long else None
     training = replace(training, counts=counts)
     validating = None
     if validation:
@@ -53,7 +56,7 @@ def load_data(competition: Competition) -> Data:
         validating = replace(validating, counts=counts)
     if test:
         ids = unique_ids(test, rules.id) if rules.id else None
-        testing = Part(len(test), typed[-1], ids, counts)
+        testing = Part(typed[-1], ids, counts)
         answers = read_answers(
             test,
             ids,
@@ -63,8 +66,7 @@ def load_data(competition: Competition) -> Data:
             usage_is_feature=train.find(USAGE) is not None and usage_column(train) is None,
         )
     else:
-        empty = {name: values[:0] for name, values in typed[0].items()}
-        testing, answers = Part(0, empty, as_text([]), counts), None
+        testing, answers = Part(typed[0].take(np.arange(0)), as_text([]), counts), None
     for name, part in ((rules.validation, validating), (rules.test, testing)):
         if counts and name and part:
             counts.table.require_ids(part.ids, name)
@@ -72,19 +74,22 @@ def load_data(competition: Competition) -> Data:
     key = testing.secret(competition.rules.seed)
     order = shuffled_order(key, testing.size)
     rows = training.labelled
+    shown = {"X_train": training.features(rows), "X_test": testing.features(order)}
+    if validating:
+        shown["X_validation"] = validating.features(validating.labelled)
     split = Split(
-        training.frame(rows),
+        shown["X_train"].frame(),
         _y(training, rules),
-        testing.frame(order),
+        shown["X_test"].frame(),
         rules.target,
-        validating.frame(validating.labelled) if validating else None,
+        shown["X_validation"].frame() if validating else None,
         _y(validating, rules) if validating else None,
         group_codes(train, tuning.group, rows) if tuning.group else None,
         time_ranks(train, tuning.time, rows) if tuning.time else None,
     )
     return Data(
         split,
-        _reordered(answers, order) if answers else None,
+        _reordered(answers, order, known_groups(test, tuning.group, order)) if answers else None,
         classes.positive_name,
         classes.negative_name,
         rules.id or _free_id_name([*train.columns, *(test.columns if test else ())]),
@@ -95,17 +100,19 @@ def load_data(competition: Competition) -> Data:
         validating,
         testing,
         key,
+        shown,
+        known_groups(validation, tuning.group, validating.labelled) if validating else None,
     )
 
 
-def read_source(path: Path, name: str, rules: DataRules) -> pd.DataFrame:
+def read_source(source: Path | bytes, name: str, rules: DataRules) -> pd.DataFrame:
     """One table with all its columns, typed as `load_data` would. Non-features stay text."""
-    cells = open_table(path, name, rules.model_copy(update={"train": name}))
+    cells = open_table(source, name, rules.model_copy(update={"train": name}))
     cells.require(rules.target, "target")
     if rules.id:
         unique_ids(cells, rules.id)
     columns = typed_columns(cells, dict.fromkeys(_set_aside(cells, rules), Kind.TEXT))
-    return pd.DataFrame(columns)
+    return stack(list(cells.columns), [len(cells)], ([values] for values in columns))[0].frame()
 
 
 def _set_aside(cells: Cells, rules: DataRules) -> set[str]:
@@ -134,35 +141,32 @@ def _feature_names(tables: Sequence[Cells], rules: DataRules) -> list[str]:
 
 
 def _labelled_part(
-    cells: Cells, columns: Columns, classes: Classes, rules: DataRules, *, needs_id: bool
+    cells: Cells, columns: Blocks, classes: Classes, rules: DataRules, *, needs_id: bool
 ) -> Part:
     """Only test rows must have ids, unless a long table hangs on them."""
     labels = labels_of(cells, cells.require(rules.target, "target"))
     codes = classes.encode(labels, cells.origin.name, cells.rows)
     has_ids = needs_id or rules.long or cells.find(rules.id)
     ids = unique_ids(cells, rules.id) if rules.id and has_ids else None
-    part = Part(len(cells), columns, ids, None, labels, codes)
+    part = Part(columns, ids, None, labels, codes)
     if not len(part.labelled):
         raise cells.origin.fault("has no labelled row", f"Fill in the column {quoted(labels.name)}")
     return part
 
 
-def _counts(competition: Competition, train: Part, names: Sequence[str]) -> Counts | None:
-    rules = competition.rules.data
-    if not rules.long:
-        return None
+def _counts(source: Path | bytes, name: str, rules: DataRules, train: Part) -> Counts:
     if rules.id is None or train.ids is None:
         raise InputError(
-            f"{rules.long} is joined to the other tables by id, but no id is named.\n"
+            f"{name} is joined to the other tables by id, but no id is named.\n"
             "Set id under [data] in competition.toml (init: --id)."
         )
     expect = list(filter(None, (rules.long_id, rules.long_code, rules.long_count)))
-    cells = open_table(competition.folder / rules.long, rules.long, rules, expect, as_text=True)
+    cells = open_table(source, name, rules, expect, as_text=True)
     table = read_long_table(cells, rules, rules.id)
     labelled = train.ids.take(train.labelled)
     table.require_ids(labelled, rules.train)
     vocabulary = table.vocabulary(labelled)
-    if clashes := set(names).intersection(table.column_names(vocabulary)):
+    if clashes := set(train.columns.names).intersection(table.column_names(vocabulary)):
         raise cells.origin.fault(
             f"gives a column {quoted(min(clashes))}, which {rules.train} has already",
             "Rename one of them",
@@ -176,8 +180,10 @@ def _y(part: Part, rules: DataRules) -> "pd.Series[int]":
     return pd.Series(part.codes[part.labelled], name=rules.target)
 
 
-def _reordered(answers: Answers, order: NDArray[np.int64]) -> Answers:
-    return Answers(answers.labels[order], answers.public[order], answers.private[order])
+def _reordered(
+    answers: Answers, order: NDArray[np.int64], groups: NDArray[np.int64] | None
+) -> Answers:
+    return Answers(answers.labels[order], answers.public[order], answers.private[order], groups)
 
 
 def _free_id_name(taken: Sequence[str]) -> str:

@@ -2,16 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from pandas._libs.sparse import IntIndex
-from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 from harness.competition.data_rules import DataRules
 from harness.competition.files import codes_of, require_filled
@@ -19,16 +16,18 @@ from harness.phrases import quoted, quoted_list
 from harness.tables.cells import Cells
 from harness.tables.limits import MAX_CODES
 from harness.tables.names import find_column
-from harness.tables.text import Text, matches, to_pandas
+from harness.tables.origin import Origin
+from harness.tables.text import MISSING_VALUE, Text, matches, to_pandas, without
 from harness.tables.threads import for_each
-from harness.tables.values import Column, as_numbers
+from harness.tables.values import Column, read_numbers
 
 _COUNT_NAME = re.compile(r"count(?!r|y)|cnt|qty|quantity|freq|times|^n($|[_ .])", re.IGNORECASE)
+_SLIPS = 3
 
 
 @dataclass(frozen=True)
 class LongTable:
-    cells: Cells
+    origin: Origin
     names: tuple[str, str, str]
     """Of the id, code and count columns."""
     ids: Text
@@ -45,7 +44,7 @@ class LongTable:
             np.bincount(self.code_places[used], minlength=len(self.codes)) > 0
         )
         if len(codes) > MAX_CODES:
-            raise self.cells.origin.fault(
+            raise self.origin.fault(
                 f"has {len(codes):,} different codes in {quoted(self.names[1])}; "
                 f"the limit is {MAX_CODES:,}",
                 "Merge or leave out the rare ones",
@@ -56,21 +55,11 @@ class LongTable:
     def column_names(self, vocabulary: Text) -> list[str]:
         return [f"{self.names[1]}_{code}" for code in vocabulary.to_pylist()]
 
-    def frame(self, ids: Text, vocabulary: Text) -> pd.DataFrame:
-        """`ids` has no repeats."""
+    def columns(self, ids: Text, vocabulary: Text) -> list[Any]:
+        """A sparse array for each code. `ids` has no repeats."""
         rows, counts, edges = self._by_code(ids, vocabulary)
-        # The public constructors take several times as long, to check each of thousands of columns.
-        sparse = pd.arrays.SparseArray._simple_new  # type: ignore[attr-defined]
-        size, dtype = len(ids), pd.SparseDtype(np.float64, 0.0)
-        index = partial(cast(Any, IntIndex), size, check_integrity=False)
-        places = np.arange(len(vocabulary)).reshape(-1, 1)
-        blocks = [
-            (sparse(counts[start:end], index(rows[start:end]), dtype), place)
-            for (start, end), place in zip(pairwise(edges), places, strict=True)
-        ]
-        names = pd.Index(self.column_names(vocabulary))
-        frame: pd.DataFrame = create_dataframe_from_blocks(blocks, pd.RangeIndex(size), names)
-        return frame
+        sparse = pd.arrays.SparseArray.from_indices  # type: ignore[attr-defined]
+        return [sparse(counts[a:b], rows[a:b], len(ids), 0.0) for a, b in pairwise(edges)]
 
     def rows(self, ids: Text) -> pd.DataFrame:
         """The rows of these ids, sorted, so that the file's order tells nothing."""
@@ -90,12 +79,12 @@ class LongTable:
         respelled = absent.filter(pc.is_in(pc.ascii_ltrim(absent, "0"), pc.ascii_ltrim(spare, "0")))
         if len(respelled):
             examples = quoted_list(respelled.to_pylist(), 4)
-            raise self.cells.origin.fault(
+            raise self.origin.fault(
                 f"has ids of {name} with other leading zeros ({examples})",
                 "Spell them alike in both files",
             )
         if len(absent) == len(ids):
-            raise self.cells.origin.fault(
+            raise self.origin.fault(
                 f"has none of the ids of {name} ({quoted_list(ids.to_pylist(), 4)}) in its column "
                 f"{quoted(self.names[0])}",
                 "Add their rows",
@@ -131,14 +120,9 @@ def read_long_table(cells: Cells, rules: DataRules, id_name: str) -> LongTable:
         return text.dictionary_encode()
 
     ids, codes = for_each(encoded, (id_column, code), len(cells))
-    counts = as_numbers(Column(cells, count)) if count else np.ones(len(cells))
-    if count and np.isnan(counts).any():
-        index = int(np.isnan(counts).argmax())
-        raise cells.fault(
-            index, count, "stands where a count was expected", "Fill or delete the row"
-        )
+    counts = _counts(cells, count) if count else np.ones(len(cells))
     return LongTable(
-        cells,
+        cells.origin,
         (id_column, code, count or "count"),
         ids.dictionary,
         codes.dictionary,
@@ -146,6 +130,19 @@ def read_long_table(cells: Cells, rules: DataRules, id_name: str) -> LongTable:
         codes.indices.to_numpy(),
         counts,
     )
+
+
+def _counts(cells: Cells, name: str) -> NDArray[np.float64]:
+    """A count cannot be missing or text, so the settings that say so are not offered."""
+    counts = read_numbers(Column(cells, name))
+    if not (sound := np.isfinite(counts)).all():
+        raise cells.fault(
+            int(sound.argmin()),
+            name,
+            "stands where a count was expected",
+            "Write a number there, or delete the row",
+        )
+    return counts
 
 
 def _places(values: Text, among: Text) -> NDArray[np.int32]:
@@ -180,5 +177,7 @@ def _roles(cells: Cells, id_column: str, rules: DataRules) -> tuple[str, str | N
 
 
 def _is_numeric(cells: Cells, name: str) -> bool:
-    first = cells.head(name).drop_null()
-    return bool(matches(first, r"^(-?[\d.,]+(?i:e[-+]\d+)?)?$").all())
+    """Despite a few slips, such as "<11": they must be reported, not turn counts into codes."""
+    values = without(pc.unique(cells.text(name)), MISSING_VALUE).drop_null()
+    numbers = int(matches(values, r"^-?[\d.,]+(?i:e[-+]\d+)?$").sum())
+    return len(values) - numbers <= min(numbers, _SLIPS)

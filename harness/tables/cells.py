@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,16 @@ from numpy.typing import NDArray
 
 from harness.errors import InputError, did_you_mean
 from harness.phrases import quoted, quoted_list
+from harness.tables.dates import orders_shown
 from harness.tables.delimited import read_delimited
 from harness.tables.grid import Grid
 from harness.tables.header import refuse_repeats, rename
 from harness.tables.limits import HEAD_ROWS, MAX_BYTES
 from harness.tables.names import find_column, name_key
-from harness.tables.numbers import fits, parse_numbers, undecorated
+from harness.tables.numbers import fits, marks_shown, parse_numbers, undecorated
 from harness.tables.origin import Origin
-from harness.tables.text import Text, as_text, flags, matches, tidy
+from harness.tables.text import TEXT, Text, flags, has_byte, is_text, matches, tidy, without
+from harness.tables.threads import once
 from harness.tables.unpack import Format, unpack
 
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)*|\.\.\.1|__index_level_\d+__")
@@ -37,6 +39,8 @@ class Cells:
     rows: NDArray[np.int64]
     separator: str
     as_written: Callable[[str], Text] | None = None
+    """Reads a text file again, for a column that was parsed as numbers or times."""
+    _marks: dict[str, bool] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -44,9 +48,6 @@ class Cells:
     def text(self, column: str) -> Text:
         cells = self.columns[column]
         return _text(self.as_written(column) if self.as_written and not is_text(cells) else cells)
-
-    def head(self, column: str) -> Text:
-        return pc.utf8_trim_whitespace(_cast(self.columns[column][:HEAD_ROWS]))
 
     def find(self, column: str | None) -> str | None:
         return None if column is None else find_column(self.columns, column)
@@ -73,26 +74,26 @@ class Cells:
         found = f"{'an empty cell' if value is None else quoted(value)} {problem}"
         return self.origin.fault(found, repair, *settings, row=int(self.rows[index]), column=column)
 
-    @cached_property
-    def sample(self) -> Text:
-        """The first cells of all columns, from which the file's habits are judged."""
-        return pa.concat_arrays([as_text([]), *map(self.head, self.columns)])
+    def shows_decimal(self, mark: str) -> bool:
+        """Whether some number in the file can only be read with this decimal mark."""
+        if mark not in self._marks:
+            self._marks[mark] = any(self._shows(cells, mark) for cells in self.columns.values())
+        return self._marks[mark]
 
-    @cached_property
-    def decimal_marks(self) -> set[str]:
+    @once
+    def date_orders(self) -> set[str]:
+        """The orders of day and month that some date in the file can only be read in."""
+        texts = filter(is_text, self.columns.values())
+        dated = (text for text in texts if has_byte(text, "/") or has_byte(text, "-"))
+        return {order for text in dated for order in orders_shown(tidy(pc.unique(text)))}
+
+    def _shows(self, column: Any, mark: str) -> bool:
         """Only columns of numbers have a say, and not one of lists such as 1,2 and 1,2,3."""
-        encoded = self.sample.dictionary_encode(null_encoding="encode")
-        bare = undecorated(encoded.dictionary)
-        places = encoded.indices.to_numpy().reshape(len(self.columns), -1)
-        point, comma = fits(bare, ".")[places], fits(bare, ",")[places]
-        others = matches(bare, r"\d")[places] & ~point & ~comma
-        numeric = ~others.any(axis=1)
-        only = {".": point & ~comma, ",": comma & ~point}
-        return {mark for mark, cells in only.items() if cells[numeric].any()}
-
-
-def is_text(column: Any) -> bool:
-    return bool(pa.types.is_large_string(column.type))
+        if not (has_byte(column, mark) if is_text(column) else mark == "."):
+            return False
+        bare = undecorated(without(_text(pc.unique(column)), self.origin.reading.missing))
+        others = matches(bare, r"\d") & ~fits(bare, ".") & ~fits(bare, ",")
+        return mark in marks_shown(bare) and not others.any()
 
 
 def read_cells(
@@ -109,6 +110,9 @@ def read_cells(
     It saves time to say in `verbatim` which columns are wanted as text, or None for all.
     """
     content, found = unpack(source, origin, max_bytes)
+    # A file is read again in the rare case that needs it, so as not to be held all along.
+    if isinstance(source, Path) and not source.is_file():
+        source = content
     keys = {name_key(name) for name in (*expect, *origin.reading.columns)}
     if found is Format.PARQUET:
         from harness.tables.parquet import read_parquet
@@ -123,10 +127,18 @@ def read_cells(
         grid = read_delimited(content, keys, texts, origin)
     places = _name_columns(grid, optional, origin)
     columns = [grid.columns[place] for place in places.values()]
-    written = grid.as_written
+
+    @cache
+    def written() -> list[Text]:
+        again = read_delimited(unpack(source, origin, max_bytes)[0], keys, None, origin)
+        if again.names != grid.names or len(again.rows) != len(grid.rows):
+            raise origin.fault("has changed while it was being read", "Try again")
+        return again.columns
+
+    parsed = found is Format.TEXT and not all(map(is_text, columns))
     # Among parsed cells NA is null too, but a row of nothing else is no blank row.
     keep = ~_blank_rows(columns, len(grid.rows))
-    if written and not keep.all() and not any(map(is_text, columns)):
+    if parsed and not keep.all() and not any(map(is_text, columns)):
         keep = ~_blank_rows([written()[place] for place in places.values()], len(grid.rows))
     if keep.any():
         last = len(keep) - 1 - int(keep[::-1].argmax())
@@ -141,19 +153,15 @@ def read_cells(
         dict(zip(places, map(kept, columns), strict=True)),
         grid.rows if mask is None else grid.rows[keep],
         grid.separator,
-        (lambda name: kept(written()[places[name]])) if written else None,
+        (lambda name: kept(written()[places[name]])) if parsed else None,
     )
 
 
-def _cast(column: Any) -> Text:
+def _text(column: Any) -> Text:
     if pa.types.is_timestamp(column.type):
         column = column.cast(pa.timestamp("us"))
-    text = column.cast(pa.large_string())
-    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
-
-
-def _text(column: Any) -> Text:
-    return tidy(_cast(column))
+    text = column.cast(TEXT)
+    return tidy(text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text)
 
 
 def _name_columns(grid: Grid, optional: str | None, origin: Origin) -> dict[str, int]:

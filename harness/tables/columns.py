@@ -1,6 +1,6 @@
 """Give columns their types. The first table that has values in a column decides for all."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
 from typing import Any
 
@@ -9,13 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.phrases import quoted
-from harness.tables.cells import Cells, is_text
+from harness.tables.cells import Cells
 from harness.tables.dates import look_like_dates
 from harness.tables.limits import HEAD_ROWS
 from harness.tables.names import match_columns
 from harness.tables.numbers import UNIT, fits, undecorated
-from harness.tables.text import MISSING, Text, flags, matches, spread, to_pandas, without
-from harness.tables.threads import for_each
+from harness.tables.text import MISSING, Text, flags, is_text, matches, spread, to_pandas, without
+from harness.tables.threads import in_turn
 from harness.tables.values import TRUTHS, Column, as_dates, as_numbers
 
 _CODE = r"^(0\d\d+|\+?\d{16,})$"
@@ -84,8 +84,8 @@ def narrow(parts: Sequence[Any]) -> list[Any]:
     return list(parts) if any(part is None for part in whole) else whole
 
 
-def typed_columns(cells: Cells, fixed: Mapping[str, Kind]) -> dict[str, Any]:
-    """All columns of a table that stands alone."""
+def typed_columns(cells: Cells, fixed: Mapping[str, Kind]) -> Iterator[Any]:
+    """The values of each column of a table that stands alone."""
     stated = {**stated_kinds(cells), **fixed}
 
     def typed(name: str) -> Any:
@@ -93,7 +93,7 @@ def typed_columns(cells: Cells, fixed: Mapping[str, Kind]) -> dict[str, Any]:
         kind = stated.get(name) or infer_kind(column)
         return narrow([convert(column, kind, stated=name in stated)])[0]
 
-    return dict(zip(cells.columns, for_each(typed, cells.columns, len(cells)), strict=True))
+    return in_turn(typed, cells.columns, len(cells))
 
 
 def _as_integers(numbers: Any) -> Any:

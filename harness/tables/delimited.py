@@ -2,23 +2,21 @@
 
 import csv
 import io
-import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-
-from bs4.dammit import UnicodeDammit
+from functools import cache
 
 from harness.errors import InputError
 from harness.phrases import quoted
+from harness.tables.encoding import as_utf8
 from harness.tables.grid import Grid, grid_of_rows
 from harness.tables.header import Row, count_expected, find_header, is_blank
 from harness.tables.limits import HEAD_ROWS
 from harness.tables.origin import Origin
 from harness.tables.regular import read_regular
 
-_ENCODINGS = ("utf-8", "windows-1252")
 _SEPARATORS = "\t;,| "
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t -~])"?[\r\n]', re.IGNORECASE)
 _REMARK = re.compile(r"#(\s|#|$)|#[^,;|\t]*$|```")
@@ -27,17 +25,21 @@ _NOT_A_TABLE = re.compile(
 )
 _HEAD_CELLS = 30_000
 
-# Its warning about bytes that are not text would stand above our own message.
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
-
 
 def read_delimited(
     content: bytes, expect: Collection[str], verbatim: Collection[str] | None, origin: Origin
 ) -> Grid:
-    content = _as_utf8(content, origin)
+    content = as_utf8(content, origin)
+    if _NOT_A_TABLE.match(content):
+        beginning = content[:40].decode(errors="ignore").strip()
+        raise origin.fault(
+            f"is not a table: it begins with {quoted(beginning)}",
+            "Download or save the table itself, as CSV, Excel or Parquet",
+        )
     csv.field_size_limit(2**31 - 1)
-    separator = origin.reading.separator or _separator(content, expect, origin)
-    head = _head(content, separator, origin)
+    head_by = cache(lambda separator: _head(content, separator, origin))
+    separator = origin.reading.separator or _separator(content, head_by, expect)
+    head = head_by(separator)
     header = find_header(head, expect, origin)
     names = header.names
     below = [row.cells for row in head if row.number > header.last_row]
@@ -64,49 +66,21 @@ def _has_row_names(rows: list[list[str]], separator: str, *, quoted_header: bool
     return len(firsts) == len(rows) and (quoted_header or counted)
 
 
-def _as_utf8(content: bytes, origin: Origin) -> bytes:
-    stated, utf8 = origin.reading.encoding, b""
-    if stated:
-        try:
-            text = content.decode(stated).removeprefix("\ufeff")
-        except UnicodeError:
-            text = None
-    else:
-        decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)
-        usual = str(decoded.original_encoding).startswith(("utf", *_ENCODINGS))
-        sound = usual and not decoded.contains_replacement_characters
-        text = decoded.unicode_markup if sound else None
-        utf8 = decoded.markup if decoded.original_encoding == "utf-8" else b""
-    if text is None or text.count("\0", 0, 40) > min(len(text), 40) // 4:
-        raise origin.fault(
-            f"is not text in the encoding {stated or 'UTF-8, UTF-16 or Windows-1252'}",
-            'Save it as "CSV UTF-8", Excel or Parquet',
-            'encoding = "..."',
-        )
-    content = utf8 or text.encode(errors="replace")
-    if _NOT_A_TABLE.match(content):
-        raise origin.fault(
-            f"is not a table: it begins with {quoted(text[:40].strip())}",
-            "Download or save the table itself, as CSV, Excel or Parquet",
-        )
-    return content
-
-
-def _separator(content: bytes, expect: Collection[str], origin: Origin) -> str:
+def _separator(content: bytes, head_by: Callable[[str], list[Row]], expect: Collection[str]) -> str:
     if declared := _SEPARATOR_LINE.match(content):
         return declared[1].decode()
 
     def merit(separator: str) -> tuple[bool, int, int]:
         with suppress(InputError):
-            rows = [row.cells for row in _head(content, separator, origin) if len(row.cells) > 1]
-            named = max((count_expected(cells, expect) for cells in rows[:10]), default=0)
+            rows = [row.cells for row in head_by(separator) if len(row.cells) > 1]
+            named = any(count_expected(cells, expect) for cells in rows[:10])
             widths = Counter(map(len, rows))
             if separator == " ":
                 # Spaces stand in titles and names too, so they need every row on their side.
                 regular = max(widths.values(), default=0) >= len(rows) - 1 > 0
-                return bool(named) and regular, -1, 0
+                return named and regular, -1, 0
             width, count = max(widths.items(), key=lambda item: item[::-1], default=(0, 0))
-            return bool(named), count, width
+            return named, count, width
         return False, 0, 0
 
     beginning = content[:1_000_000]

@@ -1,6 +1,6 @@
 """What each format's parser hands on: the cells below the header, column by column."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -23,8 +23,6 @@ class Grid:
     rows: NDArray[np.int64]
     """Each row's number in the file."""
     separator: str = ""
-    as_written: Callable[[], list[Any]] | None = None
-    """All columns as text, where the parser has read some as numbers or times."""
 
 
 def grid_of_rows(names: list[str], rows: Iterable[Row], separator: str = "") -> Grid:

@@ -121,14 +121,14 @@ def refuse_repeats(names: Sequence[str], origin: Origin) -> None:
 
 
 def _likeliest(head: Sequence[Row], expect: Collection[str]) -> tuple[int, bool]:
-    filled = [sum(1 for cell in row.cells if cell.strip()) for row in head]
+    filled = [sum(map(bool, map(str.strip, row.cells))) for row in head]
     usual = sorted(filled)[len(filled) // 2]
     best, most = 0, 0
     for index, row in enumerate(head):
         # A title or a note may mention a column, but does not span the table.
         if 2 * filled[index] > usual and (count := count_expected(row.cells, expect)) > most:
             best, most = index, count
-        if most and index > best + 1:
+        if most and (most == len(expect) or index > best + 1):
             break
     if most:
         return best, True

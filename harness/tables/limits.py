@@ -8,4 +8,4 @@ MAX_CODES = 50_000
 MAX_PACKING = 2
 """Layers of zip or gzip around a table."""
 HEAD_ROWS = 100
-"""The header is looked for, and a file's habits are judged, in this many rows."""
+"""The header is looked for in this many rows."""

@@ -9,7 +9,7 @@ from pyarrow import parquet
 from harness.tables.grid import Grid
 from harness.tables.header import refuse_width
 from harness.tables.origin import Origin
-from harness.tables.text import tidy_cell
+from harness.tables.text import TEXT, tidy_cell
 from harness.tables.unpack import too_large
 
 
@@ -43,10 +43,10 @@ def _plain(column: Any, name: str, origin: Origin) -> Any:
     try:
         if pa.types.is_decimal(column.type) or pa.types.is_floating(column.type):
             # By way of its digits, so that a short float's 0.1 is the 0.1 of a CSV file.
-            return column.cast(pa.large_string()).cast(pa.float64()).combine_chunks()
+            return column.cast(TEXT).cast(pa.float64()).combine_chunks()
         if pa.types.is_timestamp(column.type):
             column = column.cast(pa.timestamp("us"), safe=False)
-        return column.cast(pa.large_string()).combine_chunks()
+        return column.cast(TEXT).combine_chunks()
     except pa.ArrowException:
         raise origin.fault(
             f"found {column.type}, where numbers, dates or text were expected",

@@ -35,5 +35,5 @@ def read_table(
     if as_text:
         columns = {name: to_pandas(cells.text(name).fill_null("")) for name in cells.columns}
     else:
-        columns = typed_columns(cells, {})
+        columns = dict(zip(cells.columns, typed_columns(cells, {}), strict=True))
     return pd.DataFrame(columns, index=pd.RangeIndex(len(cells)), copy=False)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -14,7 +13,7 @@ from pyarrow import csv as arrow_csv
 from harness.tables.grid import Grid
 from harness.tables.names import name_key
 from harness.tables.reading import Reading
-from harness.tables.text import MISSING_VALUE, matches, raw_bytes
+from harness.tables.text import MISSING_VALUE, TEXT, is_text, matches, raw_bytes
 from harness.tables.threads import for_each
 
 _LINE_END = re.compile(rb"\r\n|\r|\n")
@@ -24,6 +23,8 @@ _TYPES = (
     (re.compile(rf"({_TIME})?\n)+", re.ASCII), pa.timestamp("us")),
     (re.compile(rf"({_TIME}Z)\n)+", re.ASCII), pa.timestamp("us", "UTC")),
 )
+_FRACTION = re.compile(r"\.0*[1-9]")
+_SCAN_BYTES = 2**18
 
 
 def read_regular(
@@ -43,43 +44,44 @@ def read_regular(
     ends = list(islice(_LINE_END.finditer(content), skip))
     if len(ends) < skip:
         return None
-    start = ends[-1].end() if ends else 0
-    body = pa.py_buffer(content)[start:]
+    body = pa.py_buffer(content)[ends[-1].end() if ends else 0 :]
     missing = {"", *MISSING_VALUE, *reading.missing}
+    has_zeros = cache(lambda: _has_leading_zeros(content, separator))
 
-    @cache
-    def as_written() -> list[Any]:
-        return _parse(body, separator, [pa.large_string()] * len(names), missing)
+    def likely_type(cells: Sequence[str]) -> Any:
+        joined = "\n".join([cell for cell in cells if cell not in missing]) + "\n"
+        kind = next((kind for form, kind in _TYPES if form.fullmatch(joined)), TEXT)
+        # Whole numbers may be codes, with zeros in front further down.
+        return (
+            TEXT if kind == pa.float64() and not _FRACTION.search(joined) and has_zeros() else kind
+        )
 
-    types = [pa.large_string()] * len(names)
+    texts = types = [TEXT] * len(names)
     full_rows = [cells for cells in first_rows if len(cells) == len(names)]
-    if verbatim is not None and full_rows and not _may_have_commas(full_rows, separator, reading):
+    # Where 1.234 is likely to stand for thousands, the text is needed in any case.
+    if verbatim is not None and full_rows and reading.decimal != "," and separator != ";":
         types = [
-            pa.large_string() if name_key(name) in verbatim else _likely_type(cells, missing)
+            TEXT if name_key(name) in verbatim else likely_type(cells)
             for name, cells in zip(names, zip(*full_rows, strict=True), strict=True)
         ]
-    parsed = _parse(body, separator, types, missing) if set(types) != {pa.large_string()} else []
-    columns = parsed or as_written()
+    columns = _parse(body, separator, types, missing)
+    if not columns and types != texts:
+        columns = _parse(body, separator, texts, missing)
     if not columns or (b'"' in content and any(map(_has_odd_quotes, columns))):
         return None
-    grid = Grid(names, columns, np.arange(skip + 1, skip + 1 + len(columns[0])), separator)
-    return replace(grid, as_written=as_written) if parsed else grid
+    return Grid(names, columns, np.arange(skip + 1, skip + 1 + len(columns[0])), separator)
 
 
-def _may_have_commas(rows: Sequence[Sequence[str]], separator: str, reading: Reading) -> bool:
-    """Whether the decimal mark may be a comma, so that Arrow must not read 1.234 its own way."""
-    if reading.decimal == "," or separator == ";":
-        return True
-    return separator != "," and any(re.search(r"\d,\d", "\n".join(cells)) for cells in rows)
-
-
-def _likely_type(cells: Sequence[str], missing: Collection[str]) -> Any:
-    present = [cell for cell in cells if cell not in missing]
-    joined = "\n".join(present) + "\n"
-    # Numbers that are never short may be codes, with zeros in front further down.
-    if all(len(cell) > 2 and cell.isdigit() for cell in present):
-        return pa.large_string()
-    return next((kind for form, kind in _TYPES if form.fullmatch(joined)), pa.large_string())
+def _has_leading_zeros(content: bytes, separator: str) -> bool:
+    """Whether any cell may begin as 007 does. It takes a fraction of the time of parsing."""
+    every = np.frombuffer(content, np.uint8)
+    for start in range(0, len(every), _SCAN_BYTES):
+        block = every[start : start + _SCAN_BYTES + 3]
+        # Line ends, blanks and the quotation mark are the lowest bytes.
+        edges, digits = (block <= ord('"')) | (block == ord(separator)), block - ord("0") < 10
+        if (edges[:-3] & (block[1:-2] == ord("0")) & digits[2:-1] & digits[3:]).any():
+            return True
+    return False
 
 
 def _parse(body: Any, separator: str, types: list[Any], missing: Collection[str]) -> list[Any]:
@@ -103,12 +105,12 @@ def _parse(body: Any, separator: str, types: list[Any], missing: Collection[str]
 
 def _joined(column: Any) -> Any:
     """Numbers stay in pieces until they are copied to NumPy."""
-    return column.combine_chunks() if pa.types.is_large_string(column.type) else column
+    return column.combine_chunks() if is_text(column) else column
 
 
 def _has_odd_quotes(column: Any) -> bool:
     """Whether a quotation mark has joined lines, or stands behind a space, where Arrow keeps it."""
-    if not pa.types.is_large_string(column.type):
+    if not is_text(column):
         return False
     content = raw_bytes(column)
     suspect = content.view(np.uint8).min(initial=255) <= ord("\r") or (content == ord('"')).any()

@@ -17,6 +17,7 @@ pa.set_memory_pool(pa.system_memory_pool())
 
 Text: TypeAlias = Any
 """An Arrow array of large_string, in which an empty cell is null."""
+TEXT = pa.large_string()
 
 MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N")
 """In any column. "None" is not among them, since it is often a category."""
@@ -28,14 +29,18 @@ MISSING_VALUE = (
 )
 """Among numbers, dates or truth values."""
 
-NOTHING = pa.scalar(None, pa.large_string())
+NOTHING = pa.scalar(None, TEXT)
 _INVISIBLE = str.maketrans(
     {"\0": None, "\ufeff": None, "\u200b": None, "\xa0": " ", "\u202f": " ", "\u2009": " "}
 )
 
 
+def is_text(column: Any) -> bool:
+    return bool(column.type == TEXT)
+
+
 def as_text(values: Iterable[str | None]) -> Text:
-    return pa.array([value or None for value in values], pa.large_string())
+    return pa.array([value or None for value in values], TEXT)
 
 
 def tidy_cell(cell: str) -> str:
@@ -74,6 +79,21 @@ def rewrite(text: Text, change: Callable[[str], str]) -> Text:
     return text if changed.equals(encoded.dictionary) else changed.take(encoded.indices)
 
 
+def has_byte(text: Text, character: str) -> bool:
+    return bool((raw_bytes(text) == ord(character)).any())
+
+
+def surely_distinct(text: Text) -> bool:
+    """Whether the last eight bytes tell all cells apart. Sorting them beats a table of hashes."""
+    edges = _edges(text)
+    padded = np.concatenate([np.zeros(8, np.int8), raw_bytes(text)])
+    tails = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))[edges[1:] - edges[0]]
+    # A shorter cell's tail begins with bytes of the cells before it.
+    tails >>= (8 * np.maximum(8 - np.diff(edges), 0)).astype(np.uint8)
+    tails.sort()
+    return bool((tails[1:] != tails[:-1]).all())
+
+
 def spread(text: Text) -> Text:
     """A few cells, evenly spaced."""
     return text.take(np.linspace(0, len(text) - 1, min(len(text), 2 * HEAD_ROWS), dtype=int))
@@ -84,7 +104,7 @@ def without(text: Text, spellings: Iterable[str]) -> Text:
     shortest = pc.min(pc.binary_length(text)).as_py() or 0
     if not (possible := [word for word in spellings if len(word.encode()) >= shortest]):
         return text
-    found = pc.is_in(text, pa.array(possible, pa.large_string()))
+    found = pc.is_in(text, pa.array(possible, TEXT))
     return pc.if_else(found, NOTHING, text) if found.true_count else text
 
 
@@ -102,5 +122,5 @@ def to_pandas(text: Text) -> Any:
 
 
 def from_pandas(values: "pd.Series[Any]") -> Text:
-    text = pa.array(values.astype("str"), pa.large_string())
+    text = pa.array(values.astype("str"), TEXT)
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text

@@ -1,6 +1,6 @@
 """Work on the columns of a big table side by side. Arrow and NumPy release the GIL."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
@@ -12,12 +12,17 @@ Result = TypeVar("Result")
 _WORTH_THREADS = 100_000
 
 
-def for_each(work: Callable[[Item], Result], columns: Iterable[Item], rows: int) -> list[Result]:
-    """In order, and the fault that is raised is the first column's."""
+def in_turn(work: Callable[[Item], Result], columns: Iterable[Item], rows: int) -> Iterator[Result]:
+    """The results in order, as they are ready. The fault that is raised is the first column's."""
     if rows < _WORTH_THREADS:
-        return list(map(work, columns))
+        yield from map(work, columns)
+        return
     with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
-        return list(pool.map(work, columns))
+        yield from pool.map(work, columns)
+
+
+def for_each(work: Callable[[Item], Result], columns: Iterable[Item], rows: int) -> list[Result]:
+    return list(in_turn(work, columns, rows))
 
 
 class once(Generic[Result]):

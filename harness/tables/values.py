@@ -12,9 +12,19 @@ from numpy.typing import NDArray
 from harness.errors import InputError
 from harness.phrases import quoted, quoted_list
 from harness.tables import dates, numbers
-from harness.tables.cells import Cells, is_text
+from harness.tables.cells import Cells
 from harness.tables.limits import HEAD_ROWS
-from harness.tables.text import MISSING_VALUE, Text, flags, matches, spread, tidy, without
+from harness.tables.text import (
+    MISSING_VALUE,
+    Text,
+    flags,
+    has_byte,
+    is_text,
+    matches,
+    spread,
+    tidy,
+    without,
+)
 from harness.tables.threads import once
 
 TRUTHS = r"^(?i:true|false)$"
@@ -75,10 +85,18 @@ class Column:
         return without(text, (*MISSING_VALUE, *self.cells.origin.reading.missing))
 
 
+def read_numbers(column: Column, *, drop_unit: bool = False) -> NDArray[np.float64]:
+    """NaN where a cell is not a number."""
+    if column.plain is None or _point_in_doubt(column):
+        return _spelled_numbers(column, drop_unit)
+    return column.plain
+
+
 def as_numbers(column: Column, *, drop_unit: bool = False) -> NDArray[np.float64]:
-    values = column.plain
-    if values is None or _point_in_doubt(column):
-        values = _spelled_numbers(column, drop_unit)
+    """NaN where a cell is missing. Any other that is not a number is a fault."""
+    values = read_numbers(column, drop_unit=drop_unit)
+    if values is not column.plain:
+        _refuse_others(column, np.isnan(values), "a number")
     for spelling in column.cells.origin.reading.missing:
         try:
             values = np.where(values == float(spelling), np.nan, values)
@@ -129,10 +147,13 @@ def _refuse_others(column: Column, unread: NDArray[np.bool_], wanted: str) -> No
 def _point_in_doubt(column: Column) -> bool:
     """Whether 1.234 might stand for a thousand and more."""
     cells = column.cells
-    doubt = cells.origin.reading.decimal == "," or (
-        cells.separator != "," and (cells.separator == ";" or "," in cells.decimal_marks)
+    if is_text(column.raw) and not has_byte(column.raw, "."):
+        return False
+    if not is_text(column.raw) and not cells.as_written:
+        return False
+    return cells.origin.reading.decimal == "," or (
+        cells.separator != "," and (cells.separator == ";" or cells.shows_decimal(","))
     )
-    return doubt and is_text(column.raw) and pc.match_substring(column.raw, ".").true_count > 0
 
 
 def _spelled_numbers(column: Column, drop_unit: bool) -> NDArray[np.float64]:
@@ -145,9 +166,7 @@ def _spelled_numbers(column: Column, drop_unit: bool) -> NDArray[np.float64]:
         values = np.where(numbers.is_percentage(text), values / 100, values)
     values[matches(text, "(?i)^true$")] = 1
     values[matches(text, "(?i)^false$")] = 0
-    values = np.append(values, np.nan)[places]
-    _refuse_others(column, np.isnan(values), "a number")
-    return np.asarray(values)
+    return np.asarray(np.append(values, np.nan)[places])
 
 
 def _without_unit(column: Column, text: Text) -> Text:
@@ -176,8 +195,8 @@ def _decimal_mark(column: Column, bare: Text, places: NDArray[np.int32]) -> str:
     has_comma = (two_ways & matches(bare, ",")).any()
     if not two_ways.any() or (cells.separator == "," and not has_comma):
         return "."
-    if len(cells.decimal_marks) == 1:
-        return next(iter(cells.decimal_marks))
+    if len(marks := list(filter(cells.shows_decimal, ".,"))) == 1:
+        return marks[0]
     raise column.fault(
         np.append(two_ways, False)[places],
         "may have a decimal mark or a thousands separator",
@@ -199,9 +218,9 @@ def _date_order(column: Column) -> str:
         return ""
     for source in (column, column.model) if column.model else (column,):
         shown = shown or dates.orders_shown(source.present)
-        shown = shown or dates.orders_shown(pc.unique(source.cells.sample))
+        shown = shown or source.cells.date_orders
     if len(shown) == 1:
-        return shown.pop()
+        return next(iter(shown))
     doubtful = text.filter(in_doubt if in_doubt.any() else second > 12)
     raise column.fault(
         flags(pc.is_in(column.present, doubtful)),

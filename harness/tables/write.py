@@ -2,7 +2,6 @@
 
 import csv
 import io
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,12 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from harness.errors import InputError
-from harness.tables.cells import Cells, is_text
+from harness.tables.cells import Cells
 from harness.tables.columns import Kind, infer_kind
 from harness.tables.origin import Origin
 from harness.tables.reading import UNSTATED
-from harness.tables.text import MISSING, as_text, from_pandas, matches, without
+from harness.tables.text import MISSING, as_text, from_pandas, is_text, raw_bytes, without
+from harness.tables.threads import in_turn
 from harness.tables.values import Column
 
 # Arrow gives an exponent to floats from the first size on. From the second on they need it, since
@@ -30,7 +30,8 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     csv.writer(header, lineterminator="\n").writerow(frame.columns)
     columns = [_cells(values) for _, values in frame.items()]
     # Arrow quotes all text or none.
-    quote = any(matches(cells, r'[,"\r\n]').any() for cells in filter(is_text, columns))
+    texts = (raw_bytes(cells).tobytes() for cells in filter(is_text, columns))
+    quote = any(mark in text for text in texts for mark in b',"\r\n')
     style = "needed" if quote else "none"
     # Blocks for threads to share: long enough to be worth a call on each column.
     rows = max(1024, 200_000 // len(columns))
@@ -43,8 +44,7 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
 
     file = io.BytesIO()
     file.write(header.getvalue().encode())
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        file.writelines(pool.map(lines, table.to_batches(rows)))
+    file.writelines(in_turn(lines, table.to_batches(rows), frame.size))
     return file.getvalue()
 
 

@@ -48,7 +48,7 @@ AMBIGUOUS = {
     "word as missing": (DIRTY, '"about 3"', {"missing": ("about 3",)}, [1, 2]),
     "infinity": (b"x,y\n1,a\ninf,b\n", "row 3", {"missing": ("inf",)}, [1]),
     "units": (b"x,y\n70 kg,a\n81.5 kg,b\n", '"70 kg"', {"numbers": ("x",)}, [70, 81.5]),
-    "sheets": (two_sheets(), '"Old", "New"', {"sheet": "New"}, [3, 4]),
+    "sheets": (two_sheets(), '"Old" and "New"', {"sheet": "New"}, [3, 4]),
     "encoding": ("x,y\nž,1\n".encode("utf-16-le"), "not text", {"encoding": "utf-16-le"}, ["ž"]),
 }
 
@@ -80,7 +80,7 @@ FAULTY = {
     "damaged workbook": (b"\xd0\xcf\x11\xe0" + bytes(99), "as a workbook"),
     "damaged parquet": (b"PAR1\x15" + bytes(99), "as Parquet"),
     "lists in parquet": (pd.DataFrame({"x": [[1]]}).to_parquet(), 'column "x"'),
-    "two tables": (two_tables(), '"a.csv", "b.csv"'),
+    "two tables": (two_tables(), '"a.csv" and "b.csv"'),
     "packed thrice": (gzip.compress(gzip.compress(gzip.compress(b"x\n1\n"))), "packed more"),
     "too wide": (b"x," * MAX_COLUMNS + b"x\n", "the limit is 20,000"),
 }

@@ -1,0 +1,91 @@
+"""Typed columns, laid out as pandas holds them, so that a frame of them costs no copy."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
+
+from harness.competition.digests import Hashed, array_digests, digest
+from harness.tables.threads import once
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    size: int
+    names: Sequence[str]
+    blocks: Sequence[tuple[Any, Sequence[int]]]
+    """Each with its columns' places in `names`: a 2D NumPy array for each dtype, with a row for
+    each column, and a pandas array for each column of text or of sparse counts."""
+
+    def arrays(self) -> list[Any]:
+        """One for each name."""
+        found: list[Any] = [None] * len(self.names)
+        for block, places in self.blocks:
+            for place, values in zip(places, block if block.ndim == 2 else [block], strict=True):
+                found[place] = values
+        return found
+
+    def take(self, rows: NDArray[np.int64]) -> "Blocks":
+        if len(rows) == self.size and np.array_equal(rows, np.arange(self.size)):
+            return self
+        taken = [
+            (block.take(rows, axis=1) if block.ndim == 2 else block.take(rows), places)
+            for block, places in self.blocks
+        ]
+        return Blocks(len(rows), self.names, taken)
+
+    def beside(self, names: Sequence[str], arrays: Iterable[Any]) -> "Blocks":
+        """With these pandas arrays as further columns."""
+        more = [(values, [place]) for place, values in enumerate(arrays, len(self.names))]
+        return Blocks(self.size, [*self.names, *names], [*self.blocks, *more])
+
+    def frame(self) -> pd.DataFrame:
+        """It shares their memory."""
+        frame: pd.DataFrame = create_dataframe_from_blocks(
+            [(block, np.array(places)) for block, places in self.blocks],
+            pd.RangeIndex(self.size),
+            pd.Index(self.names),
+        )
+        return frame
+
+    @once
+    def hashes(self) -> list[Hashed]:
+        """One for each name."""
+        return array_digests(self.arrays(), self.size)
+
+    def frame_digest(self) -> Hashed:
+        dtypes = [values.dtype for values in self.arrays()]
+        spelled = {dtype: str(dtype) for dtype in set(dtypes)}
+        layout = digest(self.size, len(self.names), *self.names, *map(spelled.get, dtypes))
+        return Hashed(layout + digest(*self.hashes))
+
+
+def stack(
+    names: Sequence[str], sizes: Sequence[int], columns: Iterable[Sequence[Any]]
+) -> list[Blocks]:
+    """Blocks for several tables. `columns` gives each column's values in all of them, of one dtype.
+
+    Each is copied as it comes, so that its memory can serve the next.
+    """
+    shared: dict[Any, tuple[list[Any], list[int]]] = {}
+    single = []
+    for place, parts in enumerate(columns):
+        if not isinstance(parts[0], np.ndarray):
+            single.append((parts, [place]))
+            continue
+        if (dtype := parts[0].dtype) not in shared:
+            # Room for all that may follow: what is never written to takes no memory.
+            shared[dtype] = [np.empty((len(names) - place, size), dtype) for size in sizes], []
+        blocks, places = shared[dtype]
+        for block, values in zip(blocks, parts, strict=True):
+            block[len(places)] = values
+        places.append(place)
+    every = [([block[: len(at)] for block in blocks], at) for blocks, at in shared.values()]
+    return [
+        Blocks(size, names, [(blocks[table], places) for blocks, places in (*every, *single)])
+        for table, size in enumerate(sizes)
+    ]
