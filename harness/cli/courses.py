@@ -42,6 +42,9 @@ def grades(
     canvas: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A Canvas gradebook export to fill in.")
     ] = None,
+    public: Annotated[
+        bool, typer.Option("--public", help="Grade on the public rows, not the private ones.")
+    ] = False,
 ) -> None:
     """Turn the ranking into points, and write plain, Canvas and Moodle files into grades/."""
     from harness.competition.config import read_competition
@@ -53,7 +56,7 @@ def grades(
 
     competition = read_competition(context.obj)
     live = hand_over(context.obj, final=True)
-    done = write_grades(competition, roster, canvas)
+    done = write_grades(competition, roster, canvas, public=public)
     print(f"Grades from {done.source}/\n")
     print(grades_text(done.grades, done.marks, competition.rules.grades.possible), end="\n\n")
     wrote = f"Wrote {listed(done.files)} into {context.obj / FOLDER}/."

@@ -8,7 +8,6 @@ from pathlib import Path
 from harness.entries.names import squashed
 from harness.errors import InputError
 from harness.phrases import listed
-from harness.tables.read import read_table
 
 # For each field, the headers that may hold it, best first.
 _HEADERS = {
@@ -57,6 +56,8 @@ class Student:
 
 
 def read_roster(path: Path) -> list[Student]:
+    from harness.tables.read import read_table
+
     known = [header for headers in _HEADERS.values() for header in headers]
     table = read_table(path, str(path), as_text=True, expect=known)
     columns = student_columns(list(table.columns))

@@ -67,10 +67,10 @@ def rows(project, name):
         return list(csv.reader(file))
 
 
-def graded(project, roster=None, export=None):
+def graded(project, roster=None, export=None, **options):
     roster = roster and project.write("other.csv", roster)
     export = export and project.folder / export
-    done = write_grades(read_competition(project.folder), roster, export)
+    done = write_grades(read_competition(project.folder), roster, export, **options)
     return {mark.student.label: mark.points for mark in done.marks}, " ".join(done.notices)
 
 
@@ -93,13 +93,51 @@ def test_the_final_ranking_becomes_three_gradebooks(course):
     assert "Teams without a student: broken." in said
 
 
-def test_without_a_final_ranking_the_public_one_counts_and_says_so(course):
+def test_the_public_ranking_counts_only_when_asked_for(course):
     shutil.rmtree(course.folder / "leaderboard-final")
-    course.submit("newcomer", "")
-    points, notices = graded(course)
+    assert "Run `harness run --final`" in course.harness("grades", expect=2).stderr
+    assert not (course.folder / "grades").exists()
+    points, _ = graded(course, public=True)
     assert (points["early"], points["broken"]) == (13, 0)
-    assert "public rows" in notices and "since this ranking: newcomer." in notices
     assert ["early", "43", "", "", "", "13"] in rows(course, "canvas.csv")
+
+
+def one_private_label_flipped(course):
+    test = pd.read_csv(course.folder / "data/test.csv")
+    test.loc[1, "y"] = {"Yes": "No", "No": "Yes"}[test.loc[1, "y"]]
+    test.to_csv(course.folder / "data/test.csv", index=False)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda course: course.submit("newcomer", ""), "Handed in or changed: newcomer."),
+        (lambda course: course.write("submissions/blue.csv", ""), "or changed: blue."),
+        (lambda course: (course.folder / "submissions/blue.csv").unlink(), "submissions/: blue."),
+        (lambda course: course.add_rules("[scoring]\ncutoff = 0.9"), "toml: scoring.cutoff."),
+        (one_private_label_flipped, "Changed: data/test.csv."),
+    ],
+)
+def test_a_ranking_that_is_out_of_date_gives_no_grades(course, change, words):
+    change(course)
+    with pytest.raises(InputError, match=f"{words}\nRun `harness run --final`"):
+        graded(course)
+    assert not (course.folder / "grades").exists()
+
+
+def test_a_table_saved_another_way_and_a_new_title_leave_the_ranking_current(course):
+    train = course.folder / "data/train.csv"
+    train.write_text(train.read_text().replace(",", ";"))
+    rules = course.folder / "competition.toml"
+    rules.write_text(rules.read_text().replace("Synthetic", "Lab 3"))
+    assert graded(course)[0]["teamred"] == 11.5
+
+
+def test_a_final_ranking_gives_way_once_there_are_no_private_rows(course):
+    path = course.folder / "data/test.csv"
+    pd.read_csv(path).drop(columns="Usage").to_csv(path, index=False)
+    course.harness("run")
+    assert write_grades(read_competition(course.folder), None, None).source == "leaderboard"
 
 
 def test_ties_can_each_get_the_whole_extra_credit(course):
@@ -115,22 +153,17 @@ def test_a_canvas_export_changes_in_one_column_only(course):
     assert "Student, Test" in notices and "Student Four" in notices
 
 
-def test_an_excused_student_stays_so_and_other_points_possible_are_named(course):
-    assert "out of" not in graded(course, ROSTER, "export.csv")[1]
-    course.write("export.csv", EXPORT.replace(",,70", ",EX,70").replace("10.00,(r", "20.00,(r"))
+def test_an_excused_student_stays_so(course):
+    course.write("export.csv", EXPORT.replace(",,70", ",EX,70"))
     _, notices = graded(course, ROSTER, "export.csv")
-    assert [row[6] for row in rows(course, "canvas.csv") if row[1] in ("41", "77")] == [
-        "11.5",
-        "EX",
-    ]
-    assert "Two, Student is excused" in notices
-    assert "out of 20.00, but these points are out of 10" in notices
+    written = [row[6] for row in rows(course, "canvas.csv") if row[1] in ("41", "77")]
+    assert written == ["11.5", "EX"] and "Two, Student is excused" in notices
 
 
-def test_an_entry_that_was_taken_away_since_the_ranking_is_named(course):
-    assert "no longer" not in graded(course)[1]
-    (course.folder / "submissions/blue.csv").unlink()
-    assert "no longer in submissions/: blue." in graded(course)[1]
+def test_points_are_not_written_into_an_assignment_with_another_maximum(course):
+    course.write("export.csv", EXPORT.replace("10.00,(r", "20.00,(r"))
+    with pytest.raises(InputError, match=r"out of 20\.00, but these points are out of 10"):
+        graded(course, ROSTER, "export.csv")
 
 
 def test_a_team_is_found_through_the_member_who_uploaded(course):
