@@ -1,9 +1,10 @@
 """Reads a bulk download, zipped or not, as one hand-in per student or group."""
 
+import hashlib
 import os
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +17,7 @@ from harness.courses.download_names import (
     folder_claims,
     moodle_claims,
 )
+from harness.courses.moodle_groups import join_groups
 from harness.courses.origins import Origin
 from harness.entries import archive, disk
 from harness.entries.limits import Allowance, Unusable
@@ -134,10 +136,19 @@ def _sort_out(source: _Folder | _Zip, path: Path, prefix: str) -> Download:
     if not claims:
         raise InputError(f"{path} holds nothing to import.\n{_EXPECTED}")
     claimed = {claim.item for owned in claims.values() for claim in owned}
+    readers = {origin: partial(_gather, source, owned) for origin, owned in claims.items()}
+    owners = join_groups(list(readers), lambda origin: _fingerprint(readers[origin]))
     return Download(
-        {origin: partial(_gather, source, owned) for origin, owned in claims.items()},
+        {owner: readers[origin] for owner, origin in owners.items()},
         [item for item in items if item not in claimed],
     )
+
+
+def _fingerprint(read: Callable[[], dict[str, bytes]]) -> Hashable:
+    try:
+        return frozenset((name, hashlib.sha256(file).digest()) for name, file in read().items())
+    except Unusable as fault:
+        return str(fault)
 
 
 def _gather(source: _Folder | _Zip, claims: list[Claim]) -> dict[str, bytes]:

@@ -96,7 +96,8 @@ def _uploads(
         if team in origins and origins[team].system == "canvas"
     }
     by_id = {user: team for team, user in canvas_ids.items()}
-    by_name = _unique((squashed(team), team) for team in teams)
+    members = {team: origins[team].members if team in origins else () for team in teams}
+    by_name = _unique((squashed(name), team) for team in teams for name in {team, *members[team]})
     owners = _unique((name, student) for student in students for name in _spellings(student))
     uploads = {
         student: by_name[name]

@@ -19,6 +19,8 @@ class Origin(BaseModel, frozen=True):
     id: str = ""
     """Canvas's user id, or Moodle's participant or group id."""
     late: bool = False
+    members: tuple[str, ...] = ()
+    """Of a group, where the download names them."""
 
     @property
     def owner(self) -> tuple[str, str]:

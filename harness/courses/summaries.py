@@ -18,6 +18,8 @@ def import_text(results: Sequence[Imported], unclaimed: Sequence[str], *, dry_ru
     counts = Counter(one.action for one in results)
     totals = ", ".join(f"{counts[action]:,} {action}" for action in Action if counts[action])
     lines = [f"{counted(len(results), 'hand-in')}: {totals}."]
+    if groups := sum(len(one.origin.members) > 1 for one in results):
+        lines.append(f"Moodle's copies for each member were joined, in {counted(groups, 'group')}.")
     if unclaimed:
         lines.append(f"Left out, as no team's uploaded file: {', '.join(unclaimed)}.")
     if counts[Action.KEPT]:

@@ -44,7 +44,8 @@ def import_download(
                 action, note = Action.REFUSED, f"It cannot be written: {error.strerror}."
             if action is Action.UNCHANGED and origin.system != "canvas":
                 # Only Canvas says what is late, so a mark that the instructor set stays.
-                origin = origins.get(team, origin)
+                late = team in origins and origins[team].late
+                origin = origin.model_copy(update={"late": late})
             if action not in (Action.KEPT, Action.REFUSED):
                 origins[team] = origin
             results.append(Imported(team, origin, action, note))

@@ -7,6 +7,9 @@ from hypothesis import strategies as st
 
 from harness.competition.config import read_competition
 from harness.courses.download_names import canvas_claims
+from harness.courses.membership import _uploads
+from harness.courses.origins import read_origins
+from harness.courses.roster import Student
 from harness.entries.find import find_entries
 from harness.errors import InputError
 from harness.pipeline.importing import import_download
@@ -91,6 +94,45 @@ def test_every_layout_of_a_moodle_download_gives_the_same_entries(
     bring(project, path)
     assert held(project) == ["Group A/extra.py", "Group A/model.py", "Group B.csv"]
     assert origins(project)["Group B"]["id"] == "13"
+
+
+def from_moodle(project, tmp_path, contents):
+    files = {
+        f"{name}_{number}_assignsubmission_file_/model.py": content
+        for number, (name, content) in enumerate(contents)
+    }
+    return bring(project, download(tmp_path / "moodle.zip", files))
+
+
+def test_an_older_moodles_copies_for_each_member_become_one_entry(project, tmp_path):
+    groups = {
+        "Owls": ("a", "Jean-Luc One", "Jean-Paul Two", "Student Three"),
+        "Red-Hawks": ("b", "Student Four", "Student Five"),
+        "Red-Kites": ("b", "Participant", "Participant"),
+        "Lab-1": ("c", "Student Six-Seven", "学生"),
+        "Lab-2": ("d", "Student Eight"),
+    }
+    copies = [(f"{group}-{who}", files) for group, (files, *all_) in groups.items() for who in all_]
+    results = from_moodle(project, tmp_path, copies)
+    assert held(project) == sorted(f"{group}.py" for group in groups)
+    assert set(results["Owls"].origin.members) == set(groups["Owls"][1:])
+    assert from_moodle(project, tmp_path, copies[1:])["Owls"].action == "unchanged"
+    known = read_origins(project.folder)
+    assert _uploads([Student("Five, Student")], list(known), known) == {
+        Student("Five, Student"): "Red-Hawks"
+    }
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Jean-Luc One", "Jean-Paul Two", "Student Three"],
+        ["Lab-1", "Lab-2"],
+        ["Mon-Red", "Mon-Tan"],
+    ],
+)
+def test_others_who_hand_in_the_same_files_stay_apart(project, tmp_path, names):
+    assert list(from_moodle(project, tmp_path, [(name, MODEL) for name in names])) == names
 
 
 def test_cloned_repositories_lose_their_prefix_their_history_and_no_link_is_followed(project):
