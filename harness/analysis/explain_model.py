@@ -13,16 +13,18 @@ MOST_TERMS = 20_000
 
 _Text = Annotated[str, AfterValidator(lambda text: text[:1000].encode(errors="replace").decode())]
 _Number = Annotated[float, Field(ge=-1e100, le=1e100)]
+_Positive = Annotated[float, Field(ge=1e-100, allow_inf_nan=False)]
 
 
 class _Logistic(BaseModel):
     names: list[_Text] = Field(min_length=1, max_length=MOST_TERMS)
     estimates: list[_Number]
-    standard_errors: list[Annotated[float, Field(ge=1e-100, allow_inf_nan=False)] | None] | None
+    standard_errors: list[_Positive | None] | None
     rows: int = Field(gt=0, lt=2**63)
     log_likelihood: float = Field(ge=-1e100, le=0)
     null_log_likelihood: float = Field(ge=-1e100, le=-1)
     notes: list[_Text] = Field(max_length=50)
+    standardised: dict[_Text, tuple[_Number, _Positive]] = Field({}, max_length=MOST_TERMS)
 
     @model_validator(mode="after")
     def _one_value_per_name(self) -> Self:

@@ -12,6 +12,7 @@ from harness.models import newton
 from harness.models.collinearity import redundant_columns
 from harness.models.matrices import Matrix, dense
 from harness.models.summary import INTERCEPT
+from harness.phrases import quoted_list
 
 MAX_COEFFICIENTS = 5000
 
@@ -76,11 +77,6 @@ def _design(matrix: Matrix, intercept: bool) -> tuple[Matrix, Floats]:
     return design, centres
 
 
-def name_some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(f'"{name}"' for name in names[:_NAMED]) + more
-
-
 def _describe_repeats(repeats: dict[int, list[int]], names: Sequence[str]) -> list[str]:
     sources = {
         names[column]: [names[at] for at in made_of if names[at] != INTERCEPT]
@@ -88,13 +84,13 @@ def _describe_repeats(repeats: dict[int, list[int]], names: Sequence[str]) -> li
     }
     constant = [name for name, made_of in sources.items() if not made_of]
     collinear = [name for name, made_of in sources.items() if made_of]
-    lines = [f"Left out as constant: {name_some(constant)}."] if constant else []
+    lines = [f"Left out as constant: {quoted_list(constant, _NAMED)}."] if constant else []
     lines += [
-        f'Left out as collinear: "{name}" follows exactly from {name_some(sources[name])}.'
+        f'Left out as collinear: "{name}" follows exactly from {quoted_list(sources[name])}.'
         for name in collinear[:_NAMED]
     ]
     if collinear[_NAMED:]:
-        lines.append(f"Also left out as collinear: {name_some(collinear[_NAMED:])}.")
+        lines.append(f"Also left out as collinear: {quoted_list(collinear[_NAMED:], _NAMED)}.")
     return lines
 
 
@@ -113,15 +109,14 @@ def _describe_separation(
     if not guilty.any():
         pull = np.abs(runaway) * span
         guilty = pull > 0.01 * pull.max()
-    named = name_some(list(compress(names, guilty)))
+    named = quoted_list(compress(names, guilty), _NAMED)
     # A first level has no column of its own, so all the other levels take the blame for it.
     own_values = dense(design[np.flatnonzero(settled)[:1000]][:, guilty]) + centres[guilty]
     first_level = guilty.sum() > 1 and np.isclose(own_values, 0).all(axis=1).any()
-    cause = " The cause includes rows where all are 0, such as a rare first level." * int(
-        first_level
-    )
+    cause = " The cause includes rows where all are 0, such as a rare first level."
     return (
         f"Separation: {named} can tell the class of {settled.sum():,} of {len(y):,} training rows "
         "without error, so those estimates grow without end and their standard errors mean "
-        f"nothing.{cause} Remove the column, merge its rare levels, or use a penalised model."
+        f"nothing.{cause if first_level else ''} Remove the column, merge its rare levels, or use "
+        "a penalised model."
     )

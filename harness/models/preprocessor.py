@@ -183,6 +183,16 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             encoded, (len(frame), len(self.names_)), as_sparse=self.sparse_output_
         )
 
+    def standardisation(self) -> dict[str, tuple[float, float]]:
+        """For each number that is rescaled, what is subtracted and what it is then divided by."""
+        numbers = (one for one in self.encoders_ if isinstance(one, _Number))
+        return {n.name: (n.centre, n.spread) for n in numbers if n.centre or n.spread != 1}
+
+    def reference_levels(self) -> dict[str, str]:
+        """For each column of text, the level that has no column of its own."""
+        texts = (one for one in self.encoders_ if isinstance(one, _Text))
+        return {text.name: text.levels[0] for text in texts if text.outputs}
+
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         check_is_fitted(self)
         return np.asarray(self.names_, dtype=object)

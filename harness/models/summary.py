@@ -1,8 +1,9 @@
 """What a lab report says about a fitted logistic model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from statistics import NormalDist
 
 import pandas as pd
@@ -77,8 +78,13 @@ def summarise(
     log_likelihood: float,
     null_log_likelihood: float,
     notes: Sequence[str],
+    standardised: Mapping[str, tuple[float, float]] | None = None,
 ) -> Summary:
-    """`standard_errors` is None for a penalised fit, which has no AIC either."""
+    """`standard_errors` is None for a penalised fit, which has no AIC either.
+
+    `standardised` has the centre and spread of the columns that were rescaled before the fit.
+    """
+    right_side = partial(_right_side, names, estimates, standardised or {})
     errors = [None] * len(names) if standard_errors is None else standard_errors
     return Summary(
         coefficients=tuple(map(_coefficient, names, estimates, errors)),
@@ -88,8 +94,8 @@ def summarise(
         null_deviance=-2 * null_log_likelihood,
         aic=None if standard_errors is None else 2 * len(names) - 2 * log_likelihood,
         mcfadden_r2=1 - log_likelihood / null_log_likelihood,
-        equation="log(p / (1 - p)) = " + _right_side(names, estimates, latex=False),
-        equation_latex=r"\log\frac{p}{1 - p} = " + _right_side(names, estimates, latex=True),
+        equation="log(p / (1 - p)) = " + right_side(latex=False),
+        equation_latex=r"\log\frac{p}{1 - p} = " + right_side(latex=True),
         notes=tuple(notes),
     )
 
@@ -107,15 +113,33 @@ def _exp(value: float) -> float | None:
     return math.exp(value) if value < 709 else None
 
 
-def _right_side(names: Sequence[str], estimates: Sequence[float], *, latex: bool) -> str:
+def _right_side(
+    names: Sequence[str],
+    estimates: Sequence[float],
+    standardised: Mapping[str, tuple[float, float]],
+    *,
+    latex: bool,
+) -> str:
+    def figure(value: float, digits: int = 5) -> str:
+        size, _, power = f"{abs(value):.{digits}g}".partition("e")
+        if not power:
+            return size
+        return rf"{size} \times 10^{{{int(power)}}}" if latex else f"{size}e{power}"
+
     parts = []
     for name, estimate in zip(names, estimates, strict=True):
-        size = f"{abs(estimate):.5g}"
-        if latex and "e" in size:
-            digits, power = size.split("e")
-            size = rf"{digits} \times 10^{{{int(power)}}}"
+        column = rf"\text{{{name.translate(_LATEX)}}}" if latex else name
+        if name in standardised:
+            centre, spread = standardised[name]
+            if centre:
+                # A date's centre is far larger than its spread, and needs that many more digits.
+                digits = 5 + int(math.log10(max(abs(centre) / spread, 1)))
+                column = f"({column} {'+' if centre < 0 else '-'} {figure(centre, digits)})"
+            by = figure(spread)
+            column = rf"\frac{{{column}}}{{{by}}}" if latex else f"{column} / {by}"
+        size = figure(estimate)
         if name != INTERCEPT:
-            size += rf" \cdot \text{{{name.translate(_LATEX)}}}" if latex else f" * {name}"
+            size += rf" \cdot {column}" if latex else f" * {column}"
         parts.append(f"{'-' if estimate < 0 else '+'} {size}")
     text = " ".join(parts)
     return text[2:] if text.startswith("+") else f"-{text[2:]}"

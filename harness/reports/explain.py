@@ -1,6 +1,7 @@
 """What the explain command prints."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
@@ -8,12 +9,13 @@ from harness.analysis.explanation import Explanation, SplitReport
 from harness.metrics import SCORE_WORDS
 from harness.models.summary import INTERCEPT, Coefficient, Summary
 from harness.phrases import counted
-from harness.reports.layout import paragraph, table
+from harness.reports.layout import WIDTH, paragraph, table
 from harness.reports.text import printable
 
 MOST_LINES = 40
 _MOST_IMPORTANCES = 20
 _MOST_BINS = 10
+_BEFORE_TERM = re.compile(r" (?=[-+] [\d.e+-]+ \* )")
 
 
 def explanation_json(explanation: Explanation) -> str:
@@ -155,7 +157,10 @@ def _logistic(summary: Summary) -> Iterator[str]:
     yield _titled(title, table(rows, headers), len(everything), len(shown))
     yield "\n".join(map(paragraph, [f"{summary.describe_fit()}.", *summary.notes]))
     if len(everything) <= MOST_LINES:
-        yield paragraph(summary.equation, indent="    ")
+        terms = [summary.equation]
+        if len(summary.equation) > WIDTH:
+            terms = _BEFORE_TERM.split(summary.equation)
+        yield "\n    ".join(map(printable, terms))
         # On one line, so that it can be pasted.
         yield f"In LaTeX:\n{printable(summary.equation_latex)}"
     else:

@@ -34,9 +34,9 @@ def predictions_text(rows: PredictedRows, place: str) -> str:
     parts = [
         table(first, [rows.id_name, "probability", "class"]),
         paragraph(
-            f"Wrote {counted(len(rows.ids), 'row')} to {place}. Above the cutoff of "
-            f'{rows.cutoff:.6g}, and so called "{rows.positive}": '
-            f"{rows.classes.count(rows.positive):,}."
+            f"Wrote {counted(len(rows.ids), 'row')} to {place}, with "
+            f"{rows.classes.count(rows.positive):,} above the cutoff of {rows.cutoff:.6g} and so "
+            f'called "{rows.positive}".'
         ),
         *map(paragraph, rows.notes),
     ]

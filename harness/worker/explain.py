@@ -16,6 +16,7 @@ from harness.models import DropCollinear, ForwardSelect, Logit, Preprocessor, ne
 from harness.models.estimation import MAX_COEFFICIENTS, estimate
 from harness.models.matrices import dense
 from harness.models.summary import INTERCEPT
+from harness.phrases import listed, quoted
 from harness.worker.assignment import Assignment
 from harness.worker.fit import fit_and_predict
 from harness.worker.shuffled_rows import ShuffledRows
@@ -24,7 +25,13 @@ _STANDARDISED = (
     "Preprocessor standardised the numbers, so a number's odds ratio is for one standard "
     "deviation. For the column's own units, use Preprocessor(scale=False)."
 )
-_RESCALED = "The pipeline rescales its columns, so odds ratios are for the rescaled units."
+_RESCALED = (
+    "The pipeline rescales its columns, so the odds ratios and the equation are in those units."
+)
+_SELECTED = (
+    "ForwardSelect chose these columns on the same rows, so their p-values and intervals look "
+    "better than they are."
+)
 _NO_ERRORS = (
     "This fit is penalised, weighted or short of the likelihood's maximum, so it has no standard "
     "errors, p-values or AIC. For those, use harness.models.Logit."
@@ -82,19 +89,30 @@ def _steps(model: Any) -> Iterator[Any]:
 
 def _logistic(before: list[Any], last: Any, X: pd.DataFrame, y: Any) -> dict[str, Any] | None:
     if type(last) is Logit:
-        summary = last.summary()
-        return {
-            "names": [one.name for one in summary.coefficients],
-            "estimates": [one.estimate for one in summary.coefficients],
-            "standard_errors": [one.standard_error for one in summary.coefficients],
-            "rows": summary.rows,
-            "log_likelihood": summary.log_likelihood,
-            "null_log_likelihood": -summary.null_deviance / 2,
-            "notes": [*summary.notes, *_units(before)],
-        }
-    if type(last) in (LogisticRegression, LogisticRegressionCV):
-        return _from_scikit_learn(before, last, X, y)
-    return None
+        found = _from_logit(last)
+    elif type(last) in (LogisticRegression, LogisticRegressionCV):
+        found = _from_scikit_learn(before, last, X, y)
+    else:
+        return None
+    scales, units = _units(before, last)
+    found["standardised"] = {name: scales[name] for name in found["names"] if name in scales}
+    selected = found["standard_errors"] and any(isinstance(s, ForwardSelect) for s in before)
+    notes = [units, _references(before, last), _SELECTED if selected else ""]
+    found["notes"] += filter(None, notes)
+    return found
+
+
+def _from_logit(model: Logit) -> dict[str, Any]:
+    summary = model.summary()
+    return {
+        "names": [one.name for one in summary.coefficients],
+        "estimates": [one.estimate for one in summary.coefficients],
+        "standard_errors": [one.standard_error for one in summary.coefficients],
+        "rows": summary.rows,
+        "log_likelihood": summary.log_likelihood,
+        "null_log_likelihood": -summary.null_deviance / 2,
+        "notes": list(summary.notes),
+    }
 
 
 def _from_scikit_learn(before: list[Any], last: Any, X: Any, y: Any) -> dict[str, Any]:
@@ -120,7 +138,7 @@ def _from_scikit_learn(before: list[Any], last: Any, X: Any, y: Any) -> dict[str
         "rows": len(y),
         "log_likelihood": reached,
         "null_log_likelihood": newton.null_log_likelihood(y),
-        "notes": [_NO_ERRORS] * (errors is None) + _units(before),
+        "notes": [_NO_ERRORS] * (errors is None),
     }
 
 
@@ -138,12 +156,32 @@ def _names(before: list[Any], last: Any, X: pd.DataFrame) -> list[str]:
     return [str(name) for name in names]
 
 
-def _units(before: list[Any]) -> list[str]:
-    parts = [*before, *(part for step in before for part in _settings(step))]
-    if any(isinstance(part, Preprocessor) and part.scale for part in parts):
-        return [_STANDARDISED]
+def _units(before: list[Any], last: Any) -> tuple[dict[str, tuple[float, float]], str]:
+    """What the equation must do to a column to take it in its own units, and a note on units."""
+    changing = [step for step in before if not isinstance(step, DropCollinear | ForwardSelect)]
+    standardised = {}
+    # A formula may take a function of a column, which would then be left in the wrong units.
+    if changing and isinstance(changing[-1], Preprocessor) and not getattr(last, "formula", None):
+        standardised = changing.pop().standardisation()
+    parts = [*changing, *(part for step in changing for part in _settings(step))]
     scalers = StandardScaler | MinMaxScaler | RobustScaler
-    return [_RESCALED] if any(isinstance(part, scalers) for part in parts) else []
+    if any(isinstance(p, scalers) or (isinstance(p, Preprocessor) and p.scale) for p in parts):
+        return {}, _RESCALED
+    return standardised, _STANDARDISED if standardised else ""
+
+
+def _references(before: list[Any], last: Any) -> str:
+    """After a selection, the levels that were left out would count as the reference too."""
+    encoders = [step for step in before[-1:] if isinstance(step, Preprocessor)]
+    encoders += [last.design_] if type(last) is Logit else []
+    levels = [
+        f"{quoted(level)} for {column}"
+        for encoder in encoders
+        for column, level in encoder.reference_levels().items()
+    ]
+    if not levels:
+        return ""
+    return f"A level's odds ratio is against its column's reference level: {listed(levels, 15)}."
 
 
 def _settings(step: Any) -> list[Any]:

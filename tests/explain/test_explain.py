@@ -1,6 +1,8 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 import textwrap
 import zipfile
 
@@ -73,6 +75,7 @@ def test_the_coefficients_are_those_of_statsmodels(explained):
     np.testing.assert_allclose(rows.odds_ratio, np.exp(expected.params[order]), rtol=1e-6)
     np.testing.assert_allclose(rows.p_value, expected.pvalues[order], rtol=1e-6)
     assert found["logistic"]["aic"] == pytest.approx(expected.aic, abs=1e-6)
+    assert found["logistic"]["notes"][0].endswith('"blue" for colour.')
     assert "colourred" in (project.folder / "reports/explain-ada/index.html").read_text()
 
 
@@ -101,6 +104,12 @@ def test_each_split_is_scored_on_its_own_rows_and_test_on_public_ones_only(expla
         assert split["auc"] == pytest.approx(peer.roc_auc_score(y, p))
         assert sum(split["curves"]["rows"]) == len(y)
     assert found["overfitting"].startswith("No sign of overfitting")
+
+
+def test_explaining_leaves_scikit_learn_to_the_sandbox():
+    code = "import sys, harness.pipeline.explain_fits, harness.reports.explain; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "pandas" in imported and not {"sklearn", "scipy"} & set(imported)
 
 
 def test_a_column_that_the_model_ignores_has_no_importance(explained):
@@ -170,7 +179,7 @@ def test_a_penalised_model_inside_a_search_has_odds_ratios_but_no_p_values(lab):
     assert b.odds_ratio < 1 < a.odds_ratio
     assert (a.p_value, summary.aic) == (None, None)
     assert "penalised" in summary.notes[0]
-    assert "rescaled" in summary.notes[1]
+    assert "rescales" in summary.notes[1]
 
 
 @pytest.mark.parametrize(("name", "value"), [("C", "np.inf"), ("alpha", "0")])
@@ -183,6 +192,19 @@ def test_an_unpenalised_scikit_learn_model_gets_the_full_summary(lab, name, valu
     )
     pd.testing.assert_frame_equal(theirs.logistic.to_frame(), ours.to_frame(), rtol=0.05)
     assert "one standard deviation" in ours.notes[0]
+    assert ours.notes[1].endswith('reference level: "blue" for colour.')
+
+
+def test_the_printed_equation_gives_the_models_log_odds_from_the_tables_own_numbers(lab):
+    found = explain_model(lab, "make_pipeline(Preprocessor(), ForwardSelect(), Logit())")
+    printed = re.search(r"log\(p / \(1 - p\)\) = (.*?)\n\n", explanation_text(found), re.DOTALL)[1]
+    train = labelled(lab[0].folder / "data/train.csv")
+    columns = pd.get_dummies(train.drop(columns="id"), dtype=float)
+    chosen = " + ".join(step.column for step in found.path[1:])
+    expected = smf.logit(f"y ~ {chosen}", columns).fit(disp=0).fittedvalues
+    np.testing.assert_allclose(columns.eval(" ".join(printed.split())), expected, atol=1e-3)
+    notes = " ".join(found.logistic.notes)
+    assert "look better than they are" in notes and "reference level" not in notes
 
 
 def test_a_model_that_never_says_yes_has_no_precision_and_no_curve(lab):

@@ -37,6 +37,7 @@ def test_new_rows_keep_their_order_and_ids_and_follow_the_cutoff(project):
         id=[f"{row:03d}" for row in range(30, 0, -1)], note="x"
     )
     new[["note", "b", "colour", "id", "a"]].to_csv(project.folder / "new.csv", index=False)
+    project.write("out/new.csv", '\ufeff"id, as text",probability,class\r\n1,0.5,No\r\n')
     options = ["--out", "out/new.csv", "--params", '{"formula": "a + colour + I(2 * a)"}']
     said = project.harness("predict", "ada", "new.csv", *options).stdout
     assert "Wrote 30 rows" in said
@@ -68,6 +69,7 @@ def test_the_test_table_gives_an_entry_with_the_tuned_models_predictions_even_wi
         ("ada", "data/train.csv", "would be lost"),
         ("ada", "submissions/../new.csv", "would be lost"),
         ("ada", "roster.csv", "other than predictions"),
+        ("ada", "loans.csv", "other than predictions"),
         ("ada", "submissions/ada.py", r"must name a \.csv file"),
         ("file", "out.csv", "no model that could score new rows"),
         ("adda", "out.csv", 'Did you mean "ada"'),
@@ -77,6 +79,7 @@ def test_a_call_that_cannot_work_is_refused_and_changes_no_file(project, entry, 
     project.submit("ada", ENTRY)
     project.write("submissions/file.csv", "id,probability\n")
     project.write("roster.csv", "student,team\n")
+    project.write("loans.csv", "id,income,default_probability\n")
     table = project.write("new.csv", "a,b,colour\n1,2,red\n")
     before = {path: path.read_bytes() for path in project.folder.rglob("*.*")}
     with pytest.raises(InputError, match=message):
@@ -88,6 +91,22 @@ def test_without_a_table_or_unlabelled_rows_the_message_names_a_table(project):
     project.submit("ada", ENTRY)
     with pytest.raises(InputError, match=r"no unlabelled rows\.\n.*data/test\.csv"):
         predict_rows(project.folder, "ada", None, project.folder / "out.csv", params=None)
+
+
+@pytest.mark.parametrize("command", ["explain", "predict"])
+def test_an_entry_that_cannot_be_opened_is_named_once(project, command):
+    project.write("submissions/ada.zip", "not a zip")
+    options = ["--out", "out.csv"] if command == "predict" else []
+    said = project.harness(command, "ada", *options, expect=1).stderr
+    assert said.startswith("ada (invalid): ada.zip is not a zip") and said.count("ada.zip") == 1
+
+
+def test_ids_with_accents_get_the_mark_that_excel_needs_and_still_match():
+    written = predictions_csv(PredictedRows("n°", ["Zoë"], [0.25], ["No"], "Yes", 0.5, []))
+    assert written == "n°,probability,class\nZoë,0.25,No\n".encode("utf-8-sig")
+    entry = Entry("t", "t.csv", Form.PREDICTIONS, "t.csv", {"t.csv": written})
+    run = match_predictions(entry, np.array(["Zoë"], dtype=object), "n°")
+    assert run.predictions["test"].tolist() == [0.25]
 
 
 def test_ids_and_classes_never_become_spreadsheet_formulas_and_still_match():

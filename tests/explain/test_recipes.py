@@ -133,7 +133,9 @@ def test_diabetes_with_a_classification_report(tmp_path, random):
     )
     used = ["Glucose", "BMI", "Age"]
     called = (
-        LogisticRegression(solver="liblinear").fit(train[used], train.Outcome).predict(test[used])
+        LogisticRegression(solver="newton-cholesky")
+        .fit(train[used], train.Outcome)
+        .predict(test[used])
     )
     precision, recall, f1, _ = precision_recall_fscore_support(test.Outcome, called)
     expected = [0, *confusion_matrix(test.Outcome, called)[0], precision[0], *recall, f1[0]]

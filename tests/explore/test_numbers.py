@@ -13,6 +13,7 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 from wcwidth import wcswidth
 
 from harness.analysis.explore import Labelled, explore
+from harness.analysis.explore_tallies import largest_gap, tally
 from harness.reports.explore import exploration_text
 
 
@@ -86,6 +87,22 @@ def test_moved_rows_are_noticed_and_like_rows_are_not(case):
     assert columns["colour"].shifts["unlabelled"].unseen_share == 0.2
     distance = ks_2samp(X["b"].fillna(-99), moved["b"].fillna(-99)).statistic
     assert columns["b"].shifts["unlabelled"].gap == pytest.approx(distance)
+
+
+VALUES = st.lists(st.sampled_from([-2, -1, 0, 0.5, 3, np.nan, np.inf, -np.inf]), min_size=1)
+
+
+@given(VALUES, VALUES, st.integers(0, 3))
+def test_the_gap_is_the_distance_of_kolmogorov_and_smirnov(one, other, unstored):
+    ours = (
+        tally(np.array(one, float), len(one) + unstored),
+        tally(np.array(other, float), len(other)),
+    )
+    filled = [np.where(np.isfinite(side), side, -9) for side in (one + [0] * unstored, other)]
+    expected = max(
+        abs((filled[0] <= x).mean() - (filled[1] <= x).mean()) for x in np.hstack(filled)
+    )
+    assert largest_gap(*ours, "number") == pytest.approx(expected)
 
 
 def test_strength_finds_a_u_shape_and_telling_gaps_but_not_unique_text():

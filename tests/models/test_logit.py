@@ -54,7 +54,7 @@ def test_collinear_and_constant_columns_are_named_and_change_nothing():
         model = Logit().fit(wider, y)
     assert [str(warning.message) for warning in warned] == [
         'Left out as constant: "same".',
-        'Left out as collinear: "total" follows exactly from "a", "c".',
+        'Left out as collinear: "total" follows exactly from "a" and "c".',
     ]
     np.testing.assert_allclose(model.predict_proba(wider), Logit().fit(X, y).predict_proba(X))
 
@@ -64,7 +64,7 @@ def test_collinear_and_constant_columns_are_named_and_change_nothing():
     [
         (lambda X, y: X.assign(leak=y * 2 + np.arange(len(y)) % 2 / 2), '"leak"'),
         (lambda X, y: X.assign(ward=np.where(y & (np.arange(len(y)) < 9), "b", "a")), '"ward_b"'),
-        (lambda X, y: X[["a"]].assign(b=X.a + (2 * y - 1) * X.a.std() / 9), '"a", "b"'),
+        (lambda X, y: X[["a"]].assign(b=X.a + (2 * y - 1) * X.a.std() / 9), '"a" and "b"'),
     ],
     ids=["complete", "one level", "two columns together"],
 )
@@ -80,7 +80,7 @@ def test_separation_by_the_first_level_is_traced_to_it():
     X, y = synthetic(0)
     X["ward"] = np.where(np.arange(len(y)) % 2, "b", "c")
     X.loc[np.flatnonzero(y)[:3], "ward"] = "a"
-    with pytest.warns(FitWarning, match='"ward_b", "ward_c" .* 3 of 300 .* a rare first level'):
+    with pytest.warns(FitWarning, match='"ward_b" and "ward_c" .* 3 of 300 .* a rare first level'):
         Logit().fit(X, y)
 
 

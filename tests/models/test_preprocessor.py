@@ -104,6 +104,14 @@ def test_numbers_are_standardised_but_booleans_and_levels_stay_0_or_1():
     np.testing.assert_allclose(out["count"], counts / counts.std())
 
 
+@given(st.lists(st.floats(-1e12, 1e12) | st.just(np.nan), min_size=1))
+def test_numbers_are_filled_and_standardised_as_numpy_does_it_to_the_last_bit(values):
+    known = np.array([0.5, 2.0, *values])
+    filled = np.nan_to_num(known, nan=np.nanmedian(known))
+    out = Preprocessor().fit_transform(pd.DataFrame({"n": known}))
+    assert out.n.tolist() == ((filled - filled.mean()) / filled.std()).tolist()
+
+
 def test_rare_levels_are_pooled_with_unseen_ones():
     train = pd.DataFrame({"t": ["a"] * 5 + ["b"] * 4 + ["c"] * 2 + ["d"], "t_b": 1.0})
     out = Preprocessor(max_levels=3).fit(train).transform(train.head(3).assign(t=["b", "d", "z"]))
@@ -123,7 +131,7 @@ def test_a_large_table_of_counts_stays_sparse_all_the_way_into_the_model():
     table = pd.concat([table, pd.DataFrame({"kind": ["a", "b"] * (rows // 2)})], axis=1)
     y = (table.c0.to_numpy() > 0) | (np.arange(rows) % 7 == 0)
     tracemalloc.start()
-    model = make_pipeline(Preprocessor(), LogisticRegression(solver="liblinear")).fit(table, y)
+    model = make_pipeline(Preprocessor(), LogisticRegression()).fit(table, y)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < rows * codes * 8 / 5

@@ -6,6 +6,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, add_dummy_feature
 
 from harness import metrics
 from harness.models import DateFeatures, Logit, Preprocessor
@@ -54,7 +55,12 @@ def test_diabetes_against_glucose_bmi_and_age(pima):
 def test_diabetes_on_a_quarter_held_out(pima):
     X, y = pima.drop(columns=["Outcome", "SkinThickness"]), pima.Outcome
     X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.25, random_state=0)
-    model = make_pipeline(Preprocessor(scale=False), LogisticRegression(solver="liblinear"))
+    # The figures are liblinear's, which penalises the intercept as it would a column of ones.
+    model = make_pipeline(
+        Preprocessor(scale=False),
+        FunctionTransformer(add_dummy_feature),
+        LogisticRegression(solver="newton-cholesky", fit_intercept=False),
+    )
     chance = model.fit(X_train, y_train).predict_proba(X_test)[:, 1]
     assert metrics.confusion(y_test, chance, 0.5) == metrics.Confusion(119, 11, 26, 36)
     assert round(metrics.log_loss(y_test, chance), 4) == 0.4522

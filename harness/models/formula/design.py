@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from harness.metrics import Floats
 from harness.models import columns, matrices
-from harness.models.estimation import MAX_COEFFICIENTS, name_some
+from harness.models.estimation import MAX_COEFFICIENTS
 from harness.models.formula.functions import evaluate
 from harness.models.formula.syntax import Node, spell
 from harness.models.formula.terms import Term, Terms
 from harness.models.matrices import Matrix
+from harness.phrases import quoted_list
 
 _DENSE_CELLS = 20_000_000
 
@@ -99,7 +100,7 @@ class Design:
         return complete, notes
 
     def _name(self, variables: list[int]) -> str:
-        return name_some([spell(self._nodes[at]) for at in variables])
+        return quoted_list(spell(self._nodes[at]) for at in variables)
 
     def _lay_out(self, terms: list[Term]) -> None:
         """Each column is a product of parts: (variable, which of its levels or powers)."""
@@ -127,6 +128,15 @@ class Design:
             ":".join(spell(self._nodes[at]) + self._variables[at].suffixes[p] for at, p in parts)
             for parts in self._columns
         ]
+
+    def reference_levels(self) -> dict[str, str]:
+        """For each factor, the first level, unless that has a column of its own."""
+        used = {part for parts in self._columns for part in parts}
+        return {
+            spell(self._nodes[at]): variable.suffixes[0]
+            for at, variable in self._variables.items()
+            if isinstance(variable, _Factor) and (at, 1) in used and (at, 0) not in used
+        }
 
     def to_matrix(self, frame: pd.DataFrame) -> Matrix:
         read = {
