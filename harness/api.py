@@ -32,14 +32,17 @@ def run(
 ) -> Leaderboard:
     """Does what `harness run` does, and returns the leaderboard."""
     from harness.errors import InputError
-    from harness.pipeline.run import RunOptions, run_competition
-    from harness.server.handover import hand_over
+    from harness.sandbox.template_process import head_start
 
     if (jobs is not None and jobs < 1) or (trials is not None and trials < 0):
         raise InputError("jobs must be at least 1, and trials at least 0.")
-    live = hand_over(Path(folder), final=final)
-    options = RunOptions(jobs, trials, final, cache, scheduler, trust_entries, live.embargo)
-    outcome = run_competition(Path(folder), options)
+    with head_start(wanted=not (final and cache)):
+        from harness.pipeline.run import RunOptions, run_competition
+        from harness.server.handover import hand_over
+
+        live = hand_over(Path(folder), final=final)
+        options = RunOptions(jobs, trials, final, cache, scheduler, trust_entries, live.embargo)
+        outcome = run_competition(Path(folder), options)
     for notice in (*outcome.notices, *live.notices):
         warnings.warn(notice, stacklevel=2)
     return outcome.leaderboard

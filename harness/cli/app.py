@@ -36,7 +36,7 @@ COMMANDS = {
     "submit": "live:submit",
     "live": "live:live",
 }
-_RUN_ENTRIES = ("run", "verify", "check", "tune", "explain", "predict")
+_RUN_ENTRIES = ("verify", "check", "tune", "explain", "predict")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _OUR_BUG = 3
 
@@ -61,9 +61,9 @@ def choose_folder(
     """Score a class's binary classifiers, and write a leaderboard that anyone can reproduce."""
     context.obj = folder
     if context.invoked_subcommand in _RUN_ENTRIES:
-        from harness.sandbox.template_process import start_early
+        from harness.sandbox.template_process import head_start
 
-        start_early()
+        context.with_resource(head_start())
 
 
 def build_app() -> typer.Typer:

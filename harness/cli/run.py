@@ -27,6 +27,9 @@ def run(
     trust_entries: TrustEntries = False,
 ) -> None:
     """Score every entry and write the leaderboard."""
+    from harness.sandbox.template_process import head_start
+
+    context.with_resource(head_start(wanted=no_cache or not final))
     from harness.pipeline.run import RunOptions, run_competition
     from harness.server.handover import hand_over
 

@@ -41,10 +41,16 @@ def open_class(
     jobs: int | None,
     trials: int,
     scheduler: str | None = None,
+    expect_fits: bool = True,
 ) -> Iterator[tuple[Runner, Data]]:
     preload = ["harness.worker.tune"] if trials else []
     with open_sandbox(
-        competition, jobs=jobs, isolation=isolation, scheduler=scheduler, preload=preload
+        competition,
+        jobs=jobs,
+        isolation=isolation,
+        scheduler=scheduler,
+        preload=preload,
+        expect_fits=expect_fits,
     ) as runner:
         from harness.competition.loading import load_data
 
@@ -74,13 +80,16 @@ def run_each(
     runner: Runner,
     run_one: Callable[[Entry], Run],
     show: ShowProgress | None = None,
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> list[Run]:
     """Runs in the order of `entries`. Slow-looking entries start first, so no core idles last."""
     queue = sorted(entries, key=lambda e: not _SLOW_MODELS.search(e.files.get(e.main, b"")))
     runs: dict[str, Run] = {}
     if show:
         show(0, len(entries))
-    for run in in_parallel(runner, run_one, queue):
+    finished = in_parallel(runner, run_one, queue)
+    meanwhile()
+    for run in finished:
         runs[run.team] = replace(run, log="", traceback="")
         if show:
             show(len(runs), len(entries))

@@ -77,7 +77,7 @@ def run_entry(
 
         return match_predictions(entry, data.test_ids, data.id_name)
     trials = competition.rules.tuning.trials if trials is None else trials
-    key = fit_key(competition, data, entry, runner.isolation, trials)
+    key = fit_key(competition, data, entry, runner.isolation, trials) if use_cache or keep else ""
     if use_cache and (cached := load_run(competition.cache, key, entry.team)):
         return cached
     search = Run(entry.team, Status.OK)

@@ -11,6 +11,7 @@ from harness.errors import MachineError
 from harness.sandbox.environment import PACKAGE
 from harness.sandbox.kernel import confinement_obstacle
 from harness.sandbox.runner import Runner
+from harness.sandbox.template_process import head_start
 
 Isolation = Literal["required", "preferred", "trusted"]
 
@@ -57,8 +58,12 @@ def open_sandbox(
     isolation: Isolation = "required",
     scheduler: str | None = None,
     preload: Sequence[str] = (),
+    expect_fits: bool = True,
 ) -> Iterator[Runner]:
-    """Enter this before reading tables, so that the template warms meanwhile."""
+    """Enter this before reading tables, so that the template warms meanwhile.
+
+    Without `expect_fits` it starts at the first job, if any, and leaves its core to the reading.
+    """
     confine, hidden = will_confine(isolation, scheduler), _hidden_paths(competition)
     if scheduler:
         from harness.sandbox.cluster import ClusterSandbox
@@ -66,8 +71,10 @@ def open_sandbox(
         with ClusterSandbox(scheduler, confine=confine, hidden=hidden) as cluster:
             yield cluster
     else:
-        from harness.sandbox.local import LocalSandbox
+        with head_start(wanted=expect_fits):
+            from harness.sandbox.local import LocalSandbox
 
-        slots = jobs or _usable_cores()
-        with LocalSandbox(slots=slots, confine=confine, hidden=hidden, preload=preload) as local:
+            slots = jobs or _usable_cores()
+            local = LocalSandbox(slots=slots, confine=confine, hidden=hidden, preload=preload)
+        with local:
             yield local

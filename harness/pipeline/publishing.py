@@ -5,9 +5,11 @@ from __future__ import annotations
 import platform
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from harness.competition.rules import Competition
+from harness.courses.aliases import FILE as ALIASES
 from harness.courses.aliases import aliases, under_aliases
 from harness.records import Entry, Form, Run
 from harness.reports.files import leaderboard_files
@@ -16,6 +18,7 @@ from harness.sandbox.versions import installed_versions
 from harness.scoring.leaderboard import Leaderboard
 from harness.store import manifest
 from harness.store.cache import digest_of
+from harness.store.publish import publish
 
 if TYPE_CHECKING:
     from harness.competition.loading import Data
@@ -67,9 +70,23 @@ def make_manifest(
     )
 
 
-def published_files(board: Leaderboard, record: manifest.Manifest) -> dict[str, bytes]:
-    return {
-        **leaderboard_files(board),
-        **leaderboard_pages(board),
+def publish_run(
+    competition: Competition,
+    data: Data,
+    results: Sequence[tuple[Entry, Run]],
+    board: Leaderboard,
+    *,
+    trials: int,
+    seconds: float,
+) -> list[Path]:
+    """Gives the files that it may have written."""
+    names = public_names(competition, [entry for entry, _ in results])
+    record = make_manifest(competition, data, results, names, board, trials=trials, seconds=seconds)
+    shown = as_published(competition, board)
+    files = {
+        **leaderboard_files(shown),
+        **leaderboard_pages(shown),
         manifest.NAME: record.model_dump_json(indent=1).encode() + b"\n",
     }
+    publish(folder := competition.published(final=board.scored == "private"), files)
+    return [competition.folder / ALIASES, *(folder / name for name in files)]

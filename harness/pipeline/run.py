@@ -1,18 +1,21 @@
 """Score every entry, and publish the leaderboard."""
 
+from __future__ import annotations
+
 import importlib
-import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import TypeAdapter
 
 from harness.competition.config import read_competition
 from harness.competition.rules import Competition
 from harness.entries.find import ENTRY_FORMS, find_entries
-from harness.pipeline.cache_keys import environment_digest
 from harness.pipeline.class_runs import (
     ShowProgress,
     class_isolation,
@@ -23,13 +26,15 @@ from harness.pipeline.class_runs import (
 )
 from harness.pipeline.embargo import Embargo
 from harness.pipeline.fitting import run_entry
-from harness.pipeline.opening import Isolation, will_confine
-from harness.records import Entry, Form, Run
-from harness.sandbox.versions import source_digest
+from harness.pipeline.last_run import LastRun
+from harness.pipeline.opening import will_confine
+from harness.records import Run
+from harness.reports.failure import log_text
 from harness.scoring.leaderboard import Leaderboard
-from harness.store.cache import digest_of
-from harness.store.last_run import file_digest, recall_outcome, remember_outcome
 from harness.store.logs import log_path, prepare_logs
+
+if TYPE_CHECKING:
+    from harness.competition.loading import Data
 
 
 @dataclass(frozen=True)
@@ -54,9 +59,7 @@ class Outcome:
     @property
     def leaderboard(self) -> Leaderboard:
         """Under the teams' own names, even where the published one has aliases."""
-        from pydantic import TypeAdapter
-
-        return TypeAdapter(Leaderboard).validate_json(self.leaderboard_json)
+        return _serialiser().validate_json(self.leaderboard_json)
 
 
 def run_competition(
@@ -72,83 +75,83 @@ def run_competition(
         entries = options.embargo.listed(entries)
     if not entries:
         notices.append("Put each team's TEAM.py in submissions/.")
-    if options.trials is None:
-        options = replace(options, trials=competition.rules.tuning.trials)
+    trials = competition.rules.tuning.trials if options.trials is None else options.trials
     isolation = class_isolation(entries, trust_entries=options.trust_entries)
-    published = competition.published(final=options.final)
-    key = _run_key(competition, entries, options, isolation)
-    stored = recall_outcome(competition.cache, published, key) if options.use_cache else None
-    if stored is None:
-        stamps = _data_stamps(competition)
-        with ExitStack() as held:
-            wait_turn = partial(_wait_turn, competition, say, held)
-            stored, written = _score(competition, entries, options, isolation, show, wait_turn)
-            if written and stamps == _data_stamps(competition):
-                remember_outcome(competition.cache, published, key, written, stored)
-    return Outcome(competition, notices, *json.loads(stored))
+    last = LastRun(
+        competition,
+        entries,
+        final=options.final,
+        trials=trials,
+        confined=will_confine(isolation, options.scheduler),
+        decimals=options.embargo.decimals if options.embargo else None,
+    )
+    if options.use_cache and (stored := last.recall()):
+        return Outcome(competition, notices, *stored)
 
-
-def _score(
-    competition: Competition,
-    entries: Sequence[Entry],
-    options: RunOptions,
-    isolation: Isolation,
-    show: ShowProgress | None,
-    wait_turn: Callable[[], None],
-) -> tuple[str, list[Path]]:
-    """The outcome, and the files written, unless another run could give another outcome."""
-    start, trials = time.monotonic(), options.trials or 0
-    with open_class(
-        competition, isolation, jobs=options.jobs, trials=trials, scheduler=options.scheduler
-    ) as (runner, data):
-        # Imported while the template is still warming, when this process has nothing else to do.
-        from pydantic import TypeAdapter
-
-        from harness.courses.aliases import FILE as ALIASES
-        from harness.pipeline import publishing
-        from harness.reports.failure import log_text
-        from harness.reports.pages.leaderboard import compile_templates
-        from harness.reports.terminal import leaderboard_text
-        from harness.store.publish import publish
-
-        importlib.import_module("harness.scoring.rank")
-        compile_templates()
-        serialiser = TypeAdapter(Leaderboard)
-        require_answers(data, final=options.final)
-        wait_turn()
-        prepare_logs(competition.logs, (entry.team for entry in entries))
-        cores = max(1, runner.slots // max(1, len(entries)))
-
-        def run_and_log(entry: Entry) -> Run:
-            run = run_entry(
+    start = time.monotonic()
+    # A final run ranks what the public one has fitted.
+    expect_fits = not (options.final and options.use_cache and competition.cache.exists())
+    with ExitStack() as turn:
+        with open_class(
+            competition,
+            isolation,
+            jobs=options.jobs,
+            trials=trials,
+            scheduler=options.scheduler,
+            expect_fits=expect_fits,
+        ) as (runner, data):
+            require_answers(data, final=options.final)
+            _wait_turn(competition, say, turn)
+            fit = partial(
+                run_entry,
                 competition,
                 data,
-                entry,
-                runner,
+                runner=runner,
                 trials=trials,
                 use_cache=options.use_cache,
-                cores=cores,
+                cores=max(1, runner.slots // max(1, len(entries))),
             )
-            log_path(competition.logs, entry.team).write_text(log_text(run), encoding="utf-8")
-            return run
+            prepare_logs(competition.logs, (entry.team for entry in entries))
+            runs = run_each(
+                entries,
+                runner,
+                lambda entry: _logged(competition, fit(entry)),
+                show,
+                meanwhile=partial(_get_ready, data, last, final=options.final),
+            )
+        from harness.pipeline.publishing import publish_run
+        from harness.reports.terminal import leaderboard_text
 
-        runs = run_each(entries, runner, run_and_log, show)
-    board = rank_class(
-        competition, data, runs, runner.isolation, final=options.final, embargo=options.embargo
-    )
-    names = publishing.public_names(competition, entries)
-    results = list(zip(entries, runs, strict=True))
-    manifest = publishing.make_manifest(
-        competition, data, results, names, board, trials=trials, seconds=time.monotonic() - start
-    )
-    files = publishing.published_files(publishing.as_published(competition, board), manifest)
-    published = competition.published(final=options.final)
-    publish(published, files)
-    outcome = json.dumps([leaderboard_text(board), serialiser.dump_json(board).decode()])
-    if any(run.circumstantial for run in runs):
-        return outcome, []
-    logs = [log_path(competition.logs, entry.team) for entry in entries]
-    return outcome, [competition.folder / ALIASES, *logs, *(published / name for name in files)]
+        board = rank_class(
+            competition, data, runs, runner.isolation, final=options.final, embargo=options.embargo
+        )
+        results, seconds = list(zip(entries, runs, strict=True)), time.monotonic() - start
+        written = publish_run(competition, data, results, board, trials=trials, seconds=seconds)
+        outcome = [leaderboard_text(board), _serialiser().dump_json(board).decode()]
+        # Otherwise another run could give another outcome.
+        if not any(run.circumstantial for run in runs):
+            last.remember([*written, *(log_path(competition.logs, r.team) for r in runs)], outcome)
+    return Outcome(competition, notices, *outcome)
+
+
+def _logged(competition: Competition, run: Run) -> Run:
+    log_path(competition.logs, run.team).write_text(log_text(run), encoding="utf-8")
+    return run
+
+
+def _get_ready(data: Data, last: LastRun, *, final: bool) -> None:
+    """What publishing needs and can have before the fits end, when a core may be idle."""
+    from harness.reports.pages.leaderboard import compile_templates
+
+    for module in ("scoring.rank", "pipeline.publishing", "reports.terminal"):
+        importlib.import_module(f"harness.{module}")
+    compile_templates()
+    _ = _serialiser(), data.digests(final), last.table_digests
+
+
+@cache
+def _serialiser() -> TypeAdapter[Leaderboard]:
+    return TypeAdapter(Leaderboard)
 
 
 def _wait_turn(
@@ -165,23 +168,3 @@ def _wait_turn(
         if say:
             say("Waiting for another run in this folder to finish.")
         held.enter_context(lock)
-
-
-def _data_stamps(competition: Competition) -> list[tuple[int, int] | None]:
-    paths = [competition.folder / name for name in competition.rules.data.files()]
-    return [(p.stat().st_size, p.stat().st_ctime_ns) if p.is_file() else None for p in paths]
-
-
-def _run_key(
-    competition: Competition, entries: Sequence[Entry], options: RunOptions, isolation: Isolation
-) -> str:
-    return digest_of(
-        competition.rules.model_dump(mode="json"),
-        [file_digest(competition.folder / name) for name in competition.rules.data.files()],
-        [(entry.team, entry.digest) for entry in entries],
-        options.trials,
-        options.embargo and options.embargo.decimals,
-        will_confine(isolation, options.scheduler),
-        environment_digest(with_r=any(entry.form is Form.R for entry in entries)),
-        source_digest(""),
-    )

@@ -13,7 +13,7 @@ from pathlib import Path
 from harness.errors import MachineError
 from harness.records import Split
 from harness.sandbox.launch import Launched
-from harness.sandbox.template_process import take_template
+from harness.sandbox.template_process import TemplateProcess, take_early_template
 from harness.sandbox.warden import Allowance, Ending
 
 _LONGEST_ENDING = 1024
@@ -23,7 +23,7 @@ class ForkLauncher:
     def __init__(
         self, slots: int, confine: bool, hidden: Sequence[Path], preload: Sequence[str]
     ) -> None:
-        self._template = take_template()
+        self._template = take_early_template()
         self._slots = slots
         self._settings = {"confine": confine, "hidden": hidden, "preload": preload}
         self._lanes: list[socket.socket] = []
@@ -32,6 +32,7 @@ class ForkLauncher:
         self._starting = threading.Lock()
 
     def _start_wardens(self) -> None:
+        self._template = self._template or TemplateProcess()
         try:
             for _ in range(self._slots):
                 near, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -88,10 +89,12 @@ class ForkLauncher:
         return MachineError(
             "The process that starts entries has stopped, which is no team's fault. "
             "Check the machine's free memory and disk, and run again.\n"
-            f"{self._template.complaints()}".strip()
+            f"{self._template.complaints() if self._template else ''}".strip()
         )
 
     def close(self) -> None:
+        if not self._template:
+            return
         for line in (*self._lanes, self._template.socket):
             with suppress(OSError):
                 line.shutdown(socket.SHUT_RDWR)

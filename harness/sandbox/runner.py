@@ -29,10 +29,11 @@ class Runner(Protocol):
 def in_parallel(
     runner: Runner, function: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:
-    """Results in the order in which they finish. Threads suffice: each only waits for a process."""
+    """Starts at once, and gives results as they finish. A thread only waits for its process."""
     from joblib import Parallel, delayed
 
     parallel = Parallel(
         runner.slots, backend="threading", return_as="generator_unordered", batch_size=1
     )
-    yield from parallel(delayed(function)(item) for item in items)
+    results: Iterator[Result] = parallel(delayed(function)(item) for item in items)
+    return results

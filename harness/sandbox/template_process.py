@@ -1,12 +1,12 @@
 """Start the template. Its imports are the longest wait of a small run, so they can begin early."""
 
-import atexit
 import os
 import socket
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from harness.sandbox.environment import entry_variables, python_command
 
@@ -47,16 +47,19 @@ def forks_entries() -> bool:
     return sys.platform == "linux" and os.environ.get("HARNESS_START") != "fresh"
 
 
-def start_early() -> None:
-    if forks_entries():
+@contextmanager
+def head_start(*, wanted: bool = True) -> Iterator[None]:
+    """Starts a template for the next sandbox to take, and stops it if none has."""
+    if wanted and forks_entries() and not _started_early:
         _started_early.append(TemplateProcess())
-        atexit.register(_close_unused)
+    try:
+        yield
+    finally:
+        if unused := take_early_template():
+            unused.close()
 
 
-def _close_unused() -> None:
-    while _started_early:
-        _started_early.pop().close()
-
-
-def take_template() -> TemplateProcess:
-    return _started_early.pop() if _started_early else TemplateProcess()
+def take_early_template() -> TemplateProcess | None:
+    with suppress(IndexError):
+        return _started_early.pop()
+    return None
