@@ -58,9 +58,12 @@ class Blocks:
         return array_digests(self.arrays(), self.size)
 
     def frame_digest(self) -> Hashed:
-        dtypes = [values.dtype for values in self.arrays()]
-        spelled = {dtype: str(dtype) for dtype in set(dtypes)}
-        layout = digest(self.size, len(self.names), *self.names, *map(spelled.get, dtypes))
+        dtypes = [""] * len(self.names)
+        for block, places in self.blocks:
+            spelled = str(block.dtype)
+            for place in places:
+                dtypes[place] = spelled
+        layout = digest(self.size, len(self.names), *self.names, *dtypes)
         return Hashed(layout + digest(*self.hashes))
 
 

@@ -18,8 +18,9 @@ from harness.tables.values import Column
 class Feature:
     kind: Kind | None
     stated: bool
-    model: Column
-    """Its cells in the table that set its type."""
+    table: Cells
+    name: str
+    """The table that set its type, and its name there."""
 
 
 def type_features(
@@ -38,8 +39,7 @@ def type_features(
             if kind := infer_kind(column):
                 model = column
                 break
-        # A fresh Column, so that the views made on the way are not kept alive.
-        feature = Feature(kind, columns[0].name in stated, Column(model.cells, model.name))
+        feature = Feature(kind, columns[0].name in stated, model.cells.text_only, model.name)
         values = [
             convert(model, kind, stated=feature.stated)
             if column is model
@@ -69,7 +69,7 @@ def follow_features(
 
 
 def _follow(feature: Feature, cells: Cells, name: str) -> Any:
-    model = Column(feature.model.cells, feature.model.name)
+    model = Column(feature.table, feature.name)
     return convert(Column(cells, name, model), feature.kind, stated=feature.stated)
 
 

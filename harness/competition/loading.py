@@ -25,15 +25,21 @@ from harness.records import Answers, Split
 from harness.tables.cells import Cells
 from harness.tables.columns import Kind, typed_columns
 from harness.tables.names import find_column, match_columns
-from harness.tables.text import as_text
+from harness.tables.text import as_text, release_memory
 
 __all__ = ["Data", "load_data", "read_source"]
 
 
 def load_data(competition: Competition, contents: Mapping[str, bytes] | None = None) -> Data:
     """`contents` holds any tables that are in memory already, by their names in the rules."""
+    data = _load(competition, contents or {})
+    release_memory()
+    return data
+
+
+def _load(competition: Competition, contents: Mapping[str, bytes]) -> Data:
     rules, tuning = competition.rules.data, competition.rules.tuning
-    sources = {name: competition.folder / name for name in rules.files()} | dict(contents or {})
+    sources = {name: competition.folder / name for name in rules.files()} | dict(contents)
 
     def table(name: str | None, expect: Sequence[str]) -> Cells | None:
         return open_table(sources[name], name, rules, expect) if name else None

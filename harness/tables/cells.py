@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,17 @@ from harness.tables.limits import HEAD_ROWS, MAX_BYTES
 from harness.tables.names import find_column, name_key
 from harness.tables.numbers import fits, marks_shown, parse_numbers, undecorated
 from harness.tables.origin import Origin
-from harness.tables.text import TEXT, Text, flags, has_byte, is_text, matches, tidy, without
+from harness.tables.text import (
+    TEXT,
+    Text,
+    flags,
+    has_byte,
+    is_text,
+    matches,
+    release_memory,
+    tidy,
+    without,
+)
 from harness.tables.threads import once
 from harness.tables.unpack import Format, unpack
 
@@ -73,6 +83,17 @@ class Cells:
         value = self.text(column)[index].as_py()
         found = f"{'an empty cell' if value is None else quoted(value)} {problem}"
         return self.origin.fault(found, repair, *settings, row=int(self.rows[index]), column=column)
+
+    @once
+    def text_only(self) -> "Cells":
+        """To be kept: without the parsed numbers and times, whose text can be read again."""
+        if not self.as_written:
+            return self
+        columns = {
+            name: cells if is_text(cells) else pa.nulls(0, cells.type)
+            for name, cells in self.columns.items()
+        }
+        return replace(self, columns=columns)
 
     def shows_decimal(self, mark: str) -> bool:
         """Whether some number in the file can only be read with this decimal mark."""
@@ -125,13 +146,16 @@ def read_cells(
     else:
         texts = None if verbatim is None else set(map(name_key, (*verbatim, *origin.reading.text)))
         grid = read_delimited(content, keys, texts, origin)
+    del content
+    release_memory()
     places = _name_columns(grid, optional, origin)
     columns = [grid.columns[place] for place in places.values()]
+    shape = grid.names, len(grid.rows)
 
     @cache
     def written() -> list[Text]:
         again = read_delimited(unpack(source, origin, max_bytes)[0], keys, None, origin)
-        if again.names != grid.names or len(again.rows) != len(grid.rows):
+        if (again.names, len(again.rows)) != shape:
             raise origin.fault("has changed while it was being read", "Try again")
         return again.columns
 
@@ -203,7 +227,8 @@ def _has_totals(columns: list[Any], row: int) -> bool:
     """Whether the row says "Total" and, if it says more, has the sum of some column above it."""
     cells = (column[row].as_py() for column in columns)
     filled = (place for place, cell in enumerate(cells) if cell is not None and str(cell).strip())
-    if not _TOTAL.fullmatch(str(columns[next(filled)][row].as_py()).strip()):
+    first = next(filled, None)
+    if first is None or not _TOTAL.fullmatch(str(columns[first][row].as_py()).strip()):
         return False
     others = [_text(columns[place]) for place in filled]
     return not others or any(

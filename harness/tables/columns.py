@@ -97,17 +97,18 @@ def typed_columns(cells: Cells, fixed: Mapping[str, Kind]) -> Iterator[Any]:
 
 
 def _as_integers(numbers: Any) -> Any:
-    for part in (numbers[:HEAD_ROWS], numbers):
-        with np.errstate(invalid="ignore"):
-            whole = part.astype(np.int64)
-        if not (whole == part).all():
-            return None
+    if len(numbers) and not numbers[0].is_integer():
+        return None
+    with np.errstate(invalid="ignore"):
+        whole = numbers.astype(np.int64)
+    if not (whole == numbers).all():
+        return None
     return whole if max(whole.max(initial=0), -whole.min(initial=0)) < _EXACT else None
 
 
 def _holds_codes(column: Column, numbers: Any) -> bool:
     """Digits that would be lost as a number: zeros in front, or more than a float holds."""
-    if not np.array_equal(numbers[:HEAD_ROWS], np.rint(numbers[:HEAD_ROWS]), equal_nan=True):
+    if (np.floor(numbers[:HEAD_ROWS]) < numbers[:HEAD_ROWS]).any():
         return False
     suspects = numbers >= _EXACT
     if is_text(column.raw) and (padded := flags(pc.starts_with(column.text, "0"))).any():

@@ -34,11 +34,12 @@ def as_utf8(content: bytes, origin: Origin) -> bytes:
 
 def _encoding(content: bytes, origin: Origin) -> str:
     """Judged where the file first goes beyond ASCII. The rest must then decode without a fault."""
-    import chardet
-
     starts = range(0, len(content), _BLOCK)
     start = next((at for at in starts if not content[at : at + _BLOCK].isascii()), len(content))
-    evidence = content[start : start + 2 * _BLOCK]
+    if not (evidence := content[start : start + 2 * _BLOCK]):
+        return "utf-8"
+    import chardet
+
     guesses = chardet.detect_all(
         evidence, True, include_encodings=(*_UNICODE, _WESTERN, *_OTHERS), compat_names=False
     )

@@ -73,7 +73,7 @@ def find_header(head: Sequence[Row], expect: Collection[str], origin: Origin) ->
             f"header_row = {header.number}",
             row=header.number,
         )
-    if not _is_second_header(below):
+    if not _is_second_header(below, origin.reading.missing):
         return Header(names, header.number)
     if not sure and not any(_BRACKETED.fullmatch(cell.strip()) for cell in below[0].cells):
         raise origin.fault(
@@ -155,14 +155,14 @@ def _looks_like_data(names: Sequence[str], below: Sequence[Row]) -> bool:
     return 2 * sum(map(_is_value, over_values)) > len(over_values)
 
 
-def _is_second_header(rows: Sequence[Row]) -> bool:
+def _is_second_header(rows: Sequence[Row], missing: Collection[str]) -> bool:
     """Whether the first row has units or descriptions: words only, also above numbers."""
     if len(rows) < 3 or any(map(_is_value, rows[0].cells)):
         return False
     over_values = set()
     for place in range(len(rows[0].cells)):
         for cell in _present(place, rows[:1]):
-            if cell in _present(place, rows[1:]):
+            if cell in missing or cell in _present(place, rows[1:]):
                 return False
             if _holds_values(place, rows[1:]):
                 over_values.add(cell)

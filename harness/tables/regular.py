@@ -58,8 +58,7 @@ def read_regular(
 
     texts = types = [TEXT] * len(names)
     full_rows = [cells for cells in first_rows if len(cells) == len(names)]
-    # Where 1.234 is likely to stand for thousands, the text is needed in any case.
-    if verbatim is not None and full_rows and reading.decimal != "," and separator != ";":
+    if verbatim is not None and full_rows and not _may_have_commas(full_rows, separator, reading):
         types = [
             TEXT if name_key(name) in verbatim else likely_type(cells)
             for name, cells in zip(names, zip(*full_rows, strict=True), strict=True)
@@ -70,6 +69,13 @@ def read_regular(
     if not columns or (b'"' in content and any(map(_has_odd_quotes, columns))):
         return None
     return Grid(names, columns, np.arange(skip + 1, skip + 1 + len(columns[0])), separator)
+
+
+def _may_have_commas(rows: Sequence[Sequence[str]], separator: str, reading: Reading) -> bool:
+    """Then 1.234 is in doubt and must be seen as text, which is better done at the first go."""
+    if reading.decimal == "," or separator == ";":
+        return True
+    return separator != "," and any(re.search(r"\d,\d", "\n".join(cells)) for cells in rows)
 
 
 def _has_leading_zeros(content: bytes, separator: str) -> bool:
@@ -90,7 +96,7 @@ def _parse(body: Any, separator: str, types: list[Any], missing: Collection[str]
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(body),
-            arrow_csv.ReadOptions(column_names=keys, block_size=2**20 + 2**13 * len(keys)),
+            arrow_csv.ReadOptions(column_names=keys, block_size=2**20 + 2**12 * len(keys)),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 column_types=dict(zip(keys, types, strict=True)),

@@ -35,6 +35,11 @@ _INVISIBLE = str.maketrans(
 )
 
 
+def release_memory() -> None:
+    """What Arrow's threads have freed is otherwise kept for them, and serves nobody else."""
+    pa.default_memory_pool().release_unused()
+
+
 def is_text(column: Any) -> bool:
     return bool(column.type == TEXT)
 

@@ -1,7 +1,8 @@
 """Work on the columns of a big table side by side. Arrow and NumPy release the GIL."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
@@ -17,8 +18,16 @@ def in_turn(work: Callable[[Item], Result], columns: Iterable[Item], rows: int) 
     if rows < _WORTH_THREADS:
         yield from map(work, columns)
         return
-    with ThreadPoolExecutor(min(pa.cpu_count(), 8)) as pool:
-        yield from pool.map(work, columns)
+    threads = min(pa.cpu_count(), 8)
+    # Only a few are begun ahead, since a result takes memory until it is fetched.
+    begun: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for column in columns:
+            begun.append(pool.submit(work, column))
+            if len(begun) > threads:
+                yield begun.popleft().result()
+        while begun:
+            yield begun.popleft().result()
 
 
 def for_each(work: Callable[[Item], Result], columns: Iterable[Item], rows: int) -> list[Result]:

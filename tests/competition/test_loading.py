@@ -1,5 +1,7 @@
 """From rules and synthetic tables to what models and the scorer get."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,11 @@ from harness.errors import InputError
 
 TRAIN, TEST = synthetic_table(60, seed=1), synthetic_table(40, seed=2)
 USAGE = ["Public", "Private"] * 20
+PINNED = {
+    "train": "id,n,x,t,day,y\na,1,-0.0,é,2024-01-02,1\nb,2,,NA,,0\nc,3,1.5,u,2024-01-03,\n",
+    "test": "id,n,x,t,day,y\nd,4,2,v,2024-01-04,1\ne,5,NA,,,0\nf,6,3,w,,1\n",
+    "long": "id,code,count\na,A,1\nb,B,2\nd,A,3\n",
+}
 
 
 @pytest.fixture
@@ -56,6 +63,28 @@ def test_the_order_depends_on_no_label_but_on_the_files_secret_order(load):
     assert list(load(test=TEST.assign(y=TEST["y"].to_numpy()[::-1])).test_order) == order
     assert list(load(test=TEST[::-1]).test_order) != order
     assert list(load(seed=1).test_order) != order
+
+
+def test_the_digests_that_published_manifests_hold_do_not_change(load):
+    data = load(**PINNED)
+    with ThreadPoolExecutor() as pool:
+        digests = pool.submit(data.digests, True)
+        found = [data.split_digest, *digests.result().values()]
+    assert [digest[:12] for digest in found] == [
+        "22c7a94ab15c",
+        "bc79a504a13c",
+        "5a64ee6728da",
+        "061e46349b67",
+    ]
+    assert list(data.test_ids) == ["e", "f", "d"]
+
+
+def test_a_file_that_changes_before_its_text_is_needed_is_named(load, tmp_path):
+    data = load()
+    TRAIN[:9].to_csv(tmp_path / "train.csv", index=False)
+    TEST.assign(a="low").to_csv(tmp_path / "new.csv", index=False)
+    with pytest.raises(InputError, match=r"train\.csv has changed"):
+        data.read_new_rows(tmp_path / "new.csv")
 
 
 def test_private_labels_count_only_in_the_final_digests(load):

@@ -72,6 +72,14 @@ def test_a_long_table_that_does_not_fit_is_refused(load, long, cause):
         load(long)
 
 
+@pytest.mark.parametrize("count", ["<11", "NA", "inf"])
+@pytest.mark.parametrize("header", ["id,code,n", "id,procedure,n"])
+def test_a_bad_count_is_named_and_no_setting_is_offered(load, header, count):
+    with pytest.raises(InputError, match=f'row 3, column "n": "{count}" stands where') as caught:
+        load(f"{header}\n01,7,2\n02,8,{count}\n05,7,1\n")
+    assert "competition.toml" not in str(caught.value)
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("with_age", [False, True])
 def test_logistic_regression_takes_the_counts_without_making_them_dense(load, with_age):

@@ -10,6 +10,7 @@ from harness.errors import InputError
 from harness.tables.numbers import to_numbers
 from harness.tables.read import read_table
 from harness.tables.reading import Reading
+from harness.tables.text import as_text, surely_distinct
 from harness.tables.write import csv_bytes, text_columns
 
 WORDS = st.one_of(
@@ -47,3 +48,9 @@ def test_any_bytes_give_a_table_or_a_message(pieces, header):
 def test_probabilities_may_have_commas_and_percent_signs():
     numbers = to_numbers(pd.Series(["0,125", "25%", " 1e-2", "", "high"]))
     np.testing.assert_array_equal(numbers, [0.125, 0.25, 0.01, np.nan, np.nan])
+
+
+@given(st.lists(st.text("aé", min_size=1, max_size=9), min_size=1, max_size=8))
+def test_cells_that_repeat_never_pass_as_distinct(cells):
+    tails = {cell.encode()[-8:] for cell in cells}
+    assert surely_distinct(as_text(["sliced off", *cells])[1:]) == (len(tails) == len(cells))

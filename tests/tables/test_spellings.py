@@ -161,6 +161,9 @@ def test_quoted_line_breaks_and_separators_stay_in_their_cell():
         (["0", "1", "3+", "2", "3+"], ["0", "1", "3+", "2", "3+"]),
         (["12345"] * 150 + ["01234"], ["12345"] * 150 + ["01234"]),
         (["250", "4019"] * 75 + ["0389"], ["250", "4019"] * 75 + ["0389"]),
+        (["7", "4019"] * 75 + ["0389"], ["7", "4019"] * 75 + ["0389"]),
+        (["7"] * 70_000 + ['"038"'], ["7"] * 70_000 + ["038"]),
+        (["7"] * 150 + ["01"], [7] * 150 + [1]),
         (["01", "02", "12"], [1, 2, 12]),
         (["1", "12345678901234567890"], ["1", "12345678901234567890"]),
         (["12.5%", "50%"], [0.125, 0.5]),
@@ -184,4 +187,26 @@ def test_a_big_table_reads_as_its_pieces_do_and_a_late_fault_has_its_row():
 
 
 def test_a_row_of_missing_numbers_is_still_a_row():
-    assert len(read_table(b"a,b\n1,2\nNA,NA\n\n3,4\n", "t")) == 3
+    assert len(read_table(b"a,b\n1,2\nNA,NA\n\n3,4\nNA,NA\n", "t")) == 4
+
+
+def test_a_first_row_of_stated_gaps_is_no_second_header():
+    content, reading = (
+        b"a,b,y\nlost,refused,u\n1,2,v\n3,4,w\n",
+        Reading(missing=("lost", "refused")),
+    )
+    assert read_table(content, "t", reading, expect=["y"])["y"].tolist() == ["u", "v", "w"]
+
+
+def test_a_late_row_of_another_column_settles_the_decimal_mark_and_the_order_of_dates():
+    rows = ["1.250\t2\t01/02/2024\t03/04/2024"] * 150 + ["3.500\t2,5\t01/02/2024\t13/04/2024"]
+    first = read_table(lines("x\tz\tday\tother", *rows).encode(), "t").iloc[0]
+    assert (first["x"], first["day"]) == (1250, pd.Timestamp("2024-02-01"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("word", ["Tromsø", "Århus", "Città", "12 €", "O\u2019Brien", "MARUÍPE"])
+def test_western_letters_need_no_setting_wherever_they_first_stand(word, encoding):
+    for cells in ([word] * 50, ["Leeds"] * 10_000 + [word]):
+        content = lines("x,y", *(f"{cell},1" for cell in cells)).encode(encoding)
+        assert read_table(content, "t", as_text=True)["x"].tolist() == cells
