@@ -39,7 +39,7 @@ def test_predictions_as_tools_save_them_are_matched_by_id(text):
     [
         (
             "Visit,p\n007,0.1\n007,0.1\nzz,0.3\n",
-            '2 missing ("100000", "=x"), 1 repeated ("007"), 1',
+            '2 missing ("100000" and "=x"), 1 repeated ("007"), 1',
         ),
         ("Visit,p\n", "only a header"),
         ("", "empty"),
