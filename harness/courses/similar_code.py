@@ -8,17 +8,19 @@ import keyword
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress, groupby
+from typing import TypeAlias
 
 import numpy as np
 from copydetect import utils as copydetect  # type: ignore[import-untyped]
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from harness.courses.code_tokens import entry_tokens
+from harness.courses.code_tokens import Token, entry_tokens
 from harness.records import Entry
+
+Places: TypeAlias = NDArray[np.int64]
 
 RUN = 10
 """How many tokens in a row make a match."""
@@ -52,7 +54,7 @@ class Passage:
     lines: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class CodeMatch:
     teams: tuple[str, str]
     shares: tuple[float, float]
@@ -60,41 +62,61 @@ class CodeMatch:
 
 
 class CodeComparison:
+    """The class is one long document, so that each team is compared with all others at once."""
+
     def __init__(self, entries: Sequence[Entry], handed_out: Sequence[Entry]) -> None:
-        self._entries = {entry.team: entry for entry in entries}
-        self._texts = {entry.team: _texts(entry) for entry in entries}
-        runs = {team: _runs(texts) for team, texts in self._texts.items()}
-        starters = list(map(_texts, handed_out))
-        common = np.unique(np.concatenate([*_common(list(runs.values())), *map(_runs, starters)]))
-        self._usual = _USUAL.union(*starters)
-        self._own_runs, self._own = {}, {}
-        for team, found in runs.items():
-            is_common = np.isin(found, common)
-            self._own_runs[team] = np.unique(found[~is_common])
-            # A token is a team's own unless a starter, or much of the class, has it in that place.
-            self._own[team] = ~self._covered(team, np.flatnonzero(is_common))
-        self.distinctive = [
-            team
-            for team, own in self._own.items()
-            if len(self._own_runs[team]) and self._is_telling(team, own)
-        ]
+        self._entries = entries
+        self._tokens: dict[int, list[Token]] = {}
+        self._numbers = {entry.team: number for number, entry in enumerate(entries)}
+        texts, starters = list(map(_texts, entries)), list(map(_texts, handed_out))
+        self._edges = np.cumsum([0, *map(len, texts)])
+        runs = list(map(_runs, texts))
+        common = _joined([*_common(runs), *map(_runs, starters)])
+        hashes = _joined(runs)
+        starts = _joined(
+            at + np.arange(len(some)) for at, some in zip(self._edges[:-1], runs, strict=True)
+        )
+        is_common = np.isin(hashes, common)
+        # A token is a team's own unless a starter, or much of the class, has it in that place.
+        self._own = np.ones(self._edges[-1], np.bool_)
+        for start, end in _slices(starts[is_common]).T:
+            self._own[start:end] = False
+        self._own_before = np.concatenate([[0], np.cumsum(self._own)])
+        self._index(hashes[~is_common], starts[~is_common])
+        self._note_rare_tokens(texts, _USUAL.union(*starters))
+        telling = self._is_telling(np.array([self._edges[:-1], self._edges[1:]]))
+        self._is_distinctive = telling & np.array([len(some) > 0 for some in runs], np.bool_)
+        self.distinctive = [entry.team for entry in compress(entries, self._is_distinctive)]
         """The teams that wrote more than the starter and the obvious."""
 
     def matches(self) -> list[CodeMatch]:
-        found = []
-        for pair in self._candidates():
-            shared = self._shared(*pair)
-            first, second = (
-                float(part.sum() / self._own[team].sum())
-                for team, part in zip(pair, shared, strict=True)
-            )
-            if max(first, second) >= LEAST_SHARE and self._is_telling(pair[0], shared[0]):
-                found.append(CodeMatch(pair, (first, second)))
+        count = len(self._entries)
+        own = np.maximum(np.diff(self._own_before[self._edges]), 1)
+        # Row a, column b: how much of b's own code a has too, and whether that makes them a pair.
+        shares, paired = np.zeros((count, count)), np.zeros((count, count), np.bool_)
+        for team in np.flatnonzero(self._is_distinctive):
+            slices = self._shared_with(team)
+            owners = self._owners(slices[0])
+            tokens = np.diff(self._own_before[slices], axis=0)[0]
+            shares[team] = np.bincount(owners, tokens, count) / own
+            paired[team] = self._is_telling(slices[:, shares[team, owners] >= LEAST_SHARE])
+        teams, seen = [entry.team for entry in self._entries], self._is_distinctive
+        found = [
+            CodeMatch((teams[a], teams[b]), (shares.item(b, a), shares.item(a, b)))
+            for a, b in np.argwhere(np.triu((paired | paired.T) & np.outer(seen, seen), 1)).tolist()
+        ]
         return sorted(found, key=lambda match: (-sum(match.shares), match.teams))
 
     def passages(self, team: str, other: str) -> list[Passage]:
         """The lines of `team` that `other` has too."""
-        tokens = compress(entry_tokens(self._entries[team]), self._shared(team, other)[0])
+        number = self._numbers[team]
+        slices = self._shared_with(self._numbers[other])
+        places = _spanned(*slices[:, self._owners(slices[0]) == number])
+        if number not in self._tokens:
+            self._tokens[number] = entry_tokens(self._entries[number])
+        tokens = (
+            self._tokens[number][at] for at in places[self._own[places]] - self._edges[number]
+        )
         passages = []
         for source, group in groupby(tokens, lambda token: token.source):
             numbers = np.unique([token.line for token in group])
@@ -105,43 +127,63 @@ class CodeComparison:
                 )
         return passages
 
-    def _candidates(self) -> Iterator[tuple[str, str]]:
-        """One sparse product counts the runs that every pair shares; few need a closer look."""
-        teams = self.distinctive
-        if len(teams) < 2:
-            return
-        runs = [self._own_runs[team] for team in teams]
-        columns = np.unique(np.concatenate(runs), return_inverse=True)[1]
-        held = csr_array(
-            (np.ones(len(columns), np.int32), columns, np.cumsum([0, *map(len, runs)]))
-        )
-        shared = (held @ held.T).toarray()
-        sizes = shared.diagonal()
-        for first, second in np.argwhere(np.triu(shared >= np.minimum.outer(sizes, sizes) / 4, 1)):
-            yield teams[first], teams[second]
+    def _index(self, hashes: Places, starts: Places) -> None:
+        """Notes where each run that several teams have begins, and which of them each team has."""
+        order = np.argsort(hashes, kind="stable")
+        hashes, starts = hashes[order], starts[order]
+        distinct, first, counts = np.unique(hashes, return_index=True, return_counts=True)
+        owners = self._owners(starts)
+        several = owners[first] != owners[first + counts - 1]
+        self._starts = {
+            run: starts[at : at + count]
+            for run, at, count in np.column_stack([distinct, first, counts])[several].tolist()
+        }
+        self._held: list[set[int]] = [set() for _ in self._entries]
+        for run, some in self._starts.items():
+            for owner in self._owners(some).tolist():
+                self._held[owner].add(run)
 
-    def _shared(self, team: str, other: str) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """For each of the two, which of its own tokens the other has too."""
-        (ours, our_places), (theirs, their_places) = (
-            copydetect.get_document_fingerprints(self._texts[one], RUN, window_size=1)
-            for one in (team, other)
-        )
-        here, there = copydetect.find_fingerprint_overlap(ours, theirs, our_places, their_places)
-        return (
-            self._covered(team, here) & self._own[team],
-            self._covered(other, there) & self._own[other],
+    def _shared_with(self, team: int) -> Places:
+        """The stretches of the whole class's code that this team has too."""
+        runs = self._held[team]
+        return _slices(
+            copydetect.find_fingerprint_overlap(runs, runs, self._starts, self._starts)[1]
         )
 
-    def _covered(self, team: str, starts: NDArray[np.intp]) -> NDArray[np.bool_]:
-        """Which tokens lie in a run that begins at one of `starts`."""
-        covered = np.zeros(len(self._texts[team]), np.bool_)
-        for start, end in copydetect.get_copied_slices(starts, RUN).T:
-            covered[start:end] = True
-        return covered
+    def _note_rare_tokens(self, texts: list[tuple[str, ...]], usual: frozenset[str]) -> None:
+        words = {word: code for code, word in enumerate(set().union(*texts))}
+        codes = np.array([words[text] for some in texts for text in some], np.int64)
+        self._rarities = np.array([0 if word in usual else _rarity(word) for word in words], int)
+        self._rare_places = np.flatnonzero(self._own & (self._rarities[codes] > 0))
+        self._rare_codes = codes[self._rare_places]
 
-    def _is_telling(self, team: str, part: NDArray[np.bool_]) -> bool:
-        texts = set(compress(self._texts[team], part))
-        return sum(map(_rarity, texts - self._usual)) >= LEAST_RARITY
+    def _is_telling(self, slices: Places) -> NDArray[np.bool_]:
+        """For each team, whether enough rare tokens of its own lie in these stretches."""
+        rare = _spanned(*np.searchsorted(self._rare_places, slices))
+        words = max(len(self._rarities), 1)
+        distinct = np.unique(self._owners(self._rare_places[rare]) * words + self._rare_codes[rare])
+        totals = np.bincount(
+            distinct // words, self._rarities[distinct % words], len(self._entries)
+        )
+        return totals >= LEAST_RARITY
+
+    def _owners(self, places: Places) -> Places:
+        return np.searchsorted(self._edges, places, "right") - 1
+
+
+def _slices(starts: Places) -> Places:
+    """The runs that begin there, joined: a row of beginnings, and a row of ends."""
+    return np.asarray(copydetect.get_copied_slices(starts, RUN), np.int64)
+
+
+def _spanned(starts: Places, ends: Places) -> Places:
+    """Every number from each start up to its end."""
+    lengths = ends - starts
+    return np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+
+
+def _joined(arrays: Iterable[Places]) -> Places:
+    return np.concatenate([np.empty(0, np.int64), *arrays])
 
 
 def _rarity(text: str) -> int:

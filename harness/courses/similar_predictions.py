@@ -1,9 +1,8 @@
 """Pairs of entries that predict alike, leaving out what the obvious model explains."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
@@ -11,7 +10,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from harness.courses.similar_code import many
-from harness.models import Preprocessor
 from harness.records import Run
 
 LEAST_CORRELATION = 0.999
@@ -19,21 +17,14 @@ MAX_ROWS = 5000
 
 # A logistic regression's log-odds are a straight-line function of the columns, up to rounding.
 _STRAIGHT = 0.9999
+_MOST_LEVELS = 100
 
 
 @dataclass(frozen=True, slots=True)
 class PredictionMatch:
-    runs: tuple[Run, Run]
+    teams: tuple[str, str]
     correlation: float
-
-    @property
-    def teams(self) -> tuple[str, str]:
-        return self.runs[0].team, self.runs[1].team
-
-    @property
-    def largest_difference(self) -> float:
-        first, second = (run.predictions["test"] for run in self.runs)
-        return float(np.abs(first - second).max())
+    largest_difference: float
 
 
 @dataclass(frozen=True)
@@ -47,6 +38,12 @@ class Agreements:
     """Groups among those whose files of predictions are the same to the last digit."""
 
 
+def sampled(run: Run) -> Run:
+    """With only the rows to compare. The test rows are shuffled, so the first are a fair sample."""
+    first = {name: values[:MAX_ROWS].copy() for name, values in run.predictions.items()}
+    return replace(run, predictions=first)
+
+
 def match_runs(
     runs: Sequence[Run],
     starters: Sequence[Run],
@@ -54,7 +51,7 @@ def match_runs(
     distinctive: Collection[str],
     same_code: Collection[tuple[str, str]],
 ) -> Agreements:
-    """The test rows are shuffled, so their first rows are a fair sample."""
+    """The runs are `sampled`."""
     runs, starters = ([r for r in some if np.ptp(_sample(r)) > 1e-9] for some in (runs, starters))
     count = len(runs)
     if count < 2:
@@ -85,7 +82,11 @@ def match_runs(
         if found.any():
             excused[why] = [run.team for run in compress(runs, (found | found.T).any(axis=0))]
     matches = [
-        PredictionMatch((runs[first], runs[second]), float(correlations[first, second]))
+        PredictionMatch(
+            (runs[first].team, runs[second].team),
+            correlations.item(first, second),
+            float(np.abs(values[first] - values[second]).max()),
+        )
         for first, second in np.argwhere(unexplained).tolist()
     ]
     matches.sort(key=lambda match: -round(match.correlation, 9))
@@ -97,12 +98,12 @@ def match_runs(
 def _identical(runs: Iterable[Run]) -> list[list[str]]:
     groups = defaultdict(list)
     for run in runs:
-        groups[hashlib.sha256(run.predictions["test"].tobytes()).digest()].append(run.team)
+        groups[_sample(run).tobytes()].append(run.team)
     return [teams for teams in groups.values() if len(teams) > 1]
 
 
 def _sample(run: Run) -> NDArray[np.float64]:
-    return run.predictions["test"][:MAX_ROWS]
+    return run.predictions["test"]
 
 
 def _are_logistic(values: NDArray[np.float64], X: pd.DataFrame) -> NDArray[np.bool_]:
@@ -110,16 +111,33 @@ def _are_logistic(values: NDArray[np.float64], X: pd.DataFrame) -> NDArray[np.bo
     most_columns, none = len(X) / 2, np.zeros(len(values), np.bool_)
     if X.shape[1] > most_columns:
         return none
-    dates = X.select_dtypes(["datetime", "datetimetz"])
-    days = {f"{name} day": dates[name].dt.normalize() for name in dates}
-    weekdays = {f"{name} weekday": dates[name].dt.day_name() for name in dates}
-    widened = X.assign(**days, **weekdays)
-    matrix = Preprocessor(sparse=False).fit(widened).to_matrix(widened)
-    if matrix.shape[1] > most_columns:
+    numbers, dates = (
+        X.select_dtypes(["number", "bool"]),
+        X.select_dtypes(["datetime", "datetimetz"]),
+    )
+    texts = X.drop(columns=[*numbers, *dates])
+    for name, moments in dates.items():
+        numbers[name] = (moments - moments.min()).dt.total_seconds()
+        numbers[f"{name} day"] = (moments.dt.normalize() - moments.min()).dt.total_seconds()
+        texts[f"{name} weekday"] = moments.dt.day_name()
+    matrix = numbers.to_numpy(np.float64, na_value=np.nan)
+    gaps = ~np.isfinite(matrix)
+    # With a column that marks the gaps, it makes no difference what a team filled them with.
+    blocks = [np.ones((len(X), 1)), np.where(gaps, 0, matrix), gaps[:, gaps.any(axis=0)]]
+    for _, column in texts.items():
+        blocks.append(np.equal.outer(*_codes_and_levels(column)))
+    design = np.hstack(blocks)
+    if design.shape[1] > most_columns:
         return none
-    design = np.column_stack([np.ones(len(X)), matrix])
+    design /= np.maximum(np.abs(design).max(axis=0), np.finfo(float).tiny)
     clipped = np.clip(values, 1e-12, 1 - 1e-12).T
     log_odds = np.log(clipped / (1 - clipped))
     residuals = log_odds - design @ np.linalg.lstsq(design, log_odds)[0]
     straight: NDArray[np.bool_] = residuals.var(axis=0) <= (1 - _STRAIGHT) * log_odds.var(axis=0)
     return straight
+
+
+def _codes_and_levels(column: "pd.Series[str]") -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Only the commonest levels count, as they do for `Preprocessor`."""
+    codes, _ = pd.factorize(column, use_na_sentinel=False)
+    return codes, np.argsort(-np.bincount(codes), kind="stable")[:_MOST_LEVELS]

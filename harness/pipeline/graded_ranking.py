@@ -8,6 +8,7 @@ from harness.courses.points import Ranking
 from harness.entries.find import find_entries
 from harness.errors import InputError
 from harness.phrases import listed
+from harness.pipeline.last_run import LastRun
 from harness.records import Entry
 from harness.store.manifest import Manifest, read_manifest
 
@@ -40,7 +41,7 @@ def graded_ranking(
     real = {alias: team for team, alias in aliases.items()}
     entries, _ = find_entries(competition.submissions)
     changes = _changed_entries(entries, manifest, real) or _changed_inputs(
-        competition, manifest, final=final
+        competition, entries, manifest, final=final
     )
     if changes:
         raise InputError(
@@ -76,7 +77,12 @@ def _changed_entries(entries: list[Entry], then: Manifest, real: dict[str, str])
     return [f"{what}: {listed(teams)}." for what, teams in found.items() if teams]
 
 
-def _changed_inputs(competition: Competition, then: Manifest, *, final: bool) -> list[str]:
+def _changed_inputs(
+    competition: Competition, entries: list[Entry], then: Manifest, *, final: bool
+) -> list[str]:
+    confined = then.isolation == "confined"
+    if LastRun(competition, entries, final=final, trials=then.trials, confined=confined).recall():
+        return []
     from harness.competition.loading import load_data
     from harness.pipeline.publishing import rule_digests
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from harness.competition.rules import Competition
 from harness.competition.starter import STARTER
 from harness.courses.similar_code import CodeComparison
-from harness.courses.similar_predictions import Agreements, match_runs
+from harness.courses.similar_predictions import Agreements, match_runs, sampled
 from harness.courses.similar_report import Similarity, join_matches, similarity_files
 from harness.entries.find import find_entries, read_entry
 from harness.errors import InputError
@@ -35,11 +35,13 @@ def find_similar(
     if not code_only:
         isolation = class_isolation(entries, trust_entries=trust_entries)
         trials = competition.rules.tuning.trials
-        with open_class(competition, isolation, jobs=jobs, trials=trials) as (runner, data):
+        # After a run, nearly everything is in the cache.
+        opened = open_class(competition, isolation, jobs=jobs, trials=trials, expect_fits=False)
+        with opened as (runner, data):
             runs = run_each(
                 [*entries, *starters],
                 runner,
-                lambda entry: run_entry(competition, data, entry, runner),
+                lambda entry: sampled(run_entry(competition, data, entry, runner)),
                 show,
             )
         scored, handed_out = _usable(runs[: len(entries)]), _usable(runs[len(entries) :])
