@@ -51,7 +51,7 @@ def _encoding(content: bytes, origin: Origin) -> str:
     fit = {guess["encoding"]: guess["confidence"] for guess in guesses}
     # A handful of names fits many languages, so it takes a wider lead to raise a doubt.
     words = {word for word in re.findall(rb"[A-Za-z\x80-\xff]+", evidence) if not word.isascii()}
-    close = fit.get(_WESTERN, 0) >= fit[best] * (0.5 if len(words) < 15 else 0.8)
+    close = fit.get(_WESTERN, 0) >= fit[best] * (0.5 if len(words) < 15 else 0.7)
     if close or evidence.decode(best, "ignore") == evidence.decode(_WESTERN, "replace"):
         return _WESTERN
     raise origin.fault(
