@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 from multiprocessing import get_context
+from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import HARNESS, WORK, import_seconds, print_table, time_call, time_command
@@ -45,16 +46,17 @@ def make_competition(teams: int) -> list[str]:
 
 
 @contextmanager
-def serving() -> Iterator[int]:
-    command = [str(HARNESS), "-C", str(FOLDER), "serve", "--port", "0"]
+def serving(folder: Path) -> Iterator[tuple[int, int]]:
+    """The port, and the server's process id."""
+    command = [HARNESS, "-C", str(folder), "serve", "--port", "0"]
     with (
-        (WORK / "live.log").open("w") as journal,
+        folder.with_suffix(".log").open("w") as journal,
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=journal, text=True) as server,
     ):
         try:
             found = re.search(r":(\d+)/", server.stdout.readline() if server.stdout else "")
             assert found, f"the server did not start: see {journal.name}"
-            yield int(found[1])
+            yield int(found[1]), server.pid
         finally:
             server.terminate()
 
@@ -111,7 +113,7 @@ def main() -> None:
     teams, minute, repeats = (12, 4, 2) if parser.parse_args().quick else (200, 60, 5)
     first, *tokens = make_competition(teams + 1)
     # The reader has a process of its own, so that the uploading threads do not hold it up.
-    with serving() as port, get_context("spawn").Pool(1) as reader:
+    with serving(FOLDER) as (port, _), get_context("spawn").Pool(1) as reader:
         url = f"http://127.0.0.1:{port}"
         lone, clients = Client(url, first), [Client(url, token) for token in tokens]
         floor = import_seconds()

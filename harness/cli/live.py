@@ -142,6 +142,17 @@ def rescore(
 
 
 @live.command()
+def skip(
+    context: typer.Context,
+    name: TeamName,
+    upload: Annotated[int, typer.Option(metavar="N", min=1, max=2**31, help="Its number.")],
+) -> None:
+    """Give up on an upload that cannot be scored, so that the final ranking need not wait."""
+    with _instructor(context) as instructor:
+        print(instructor.skip(name, upload))
+
+
+@live.command()
 def disqualify(context: typer.Context, name: TeamName, undo: Undo = False) -> None:
     """Take a team off the leaderboard and out of submissions/."""
     with _instructor(context) as instructor:

@@ -7,12 +7,12 @@ from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.responses import JSONResponse
 from starlette.concurrency import run_in_threadpool
 
-from harness.server.choice import numbered_upload
-from harness.server.live import Live, address_of, until
+from harness.server.live import Live
 from harness.server.overview import overview
 from harness.server.refusal import Refused
+from harness.server.requests import address_of, read_upload, until
 from harness.server.teams import Team
-from harness.server.uploads import log_of
+from harness.server.uploads import log_of, numbered_upload
 
 FORMAT = 1
 MAX_WAIT_SECONDS = 30
@@ -46,11 +46,8 @@ def api_routes(live: Live) -> APIRouter:
     async def upload(request: Request) -> JSONResponse:
         began = time.time()
         team = await run_in_threadpool(bearer, request)
-        form, arrived = await live.read_upload(request, began)
-        try:
-            accepted = await live.accept(team, form, arrived)
-        finally:
-            await form.close()
+        async with read_upload(request, live.competition.rules.live, began) as (parcel, _):
+            accepted = await run_in_threadpool(live.intake.accept, team, parcel)
         return await about(team, accepted.number, 201)
 
     @routes.get("/uploads/{number}")
@@ -67,7 +64,7 @@ def api_routes(live: Live) -> APIRouter:
         def reached() -> bool:
             if found.waiting:
                 return outcomes[team.id, number] > before
-            return found.id in live.publisher.snapshot.settled
+            return live.publisher.snapshot.reflects(found)
 
         await until(reached, wait)
         return await about(team, number)

@@ -1,5 +1,6 @@
 """A whole and consistent copy of server/, safe to take while the server runs."""
 
+import os
 import shutil
 import sqlite3
 import tempfile
@@ -8,8 +9,8 @@ from pathlib import Path
 
 from harness.errors import InputError, MachineError
 from harness.server.database import FILE, FOLDER, Database
+from harness.server.intake import UPLOADS
 from harness.server.mirror import SET_ASIDE
-from harness.server.uploads import find_uploads
 
 
 def back_up(database: Database, target: Path) -> None:
@@ -24,9 +25,12 @@ def back_up(database: Database, target: Path) -> None:
             (draft / ".gitignore").write_text("*\n")
             database.copy_to(draft / FILE)
             with closing(Database(draft.parent)) as copy:
-                paths = [Path(upload.path) for upload in find_uploads(copy)]
-            for path in paths:
-                shutil.copytree(source / path.parent, draft / path.parent)
+                paths = copy.rows("SELECT path FROM uploads")
+            # Not the whole folder, where an upload that is being refused comes and goes.
+            (draft / UPLOADS).mkdir(mode=0o700)
+            for (path,) in paths:
+                os.mkdir(os.path.dirname(copied := os.path.join(draft, path)), 0o700)
+                shutil.copy(os.path.join(source, path), copied)
             if (source / SET_ASIDE).exists():
                 shutil.copytree(source / SET_ASIDE, draft / SET_ASIDE, symlinks=True)
             draft.rename(target)

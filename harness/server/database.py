@@ -59,6 +59,8 @@ CREATE TABLE outputs (
 );
 CREATE TABLE basis (part TEXT PRIMARY KEY, digest TEXT NOT NULL)
 """
+# An index changes no content, so a database of this version may or may not have it yet.
+_INDEX = "CREATE INDEX IF NOT EXISTS uploads_in_turn ON uploads (team, state, cost)"
 
 
 class Database:
@@ -97,6 +99,7 @@ class Database:
             if not self.value("PRAGMA user_version"):
                 for statement in (*_SCHEMA.split(";"), f"PRAGMA user_version = {VERSION}"):
                     self.rows(statement)
+            self.rows(_INDEX)
 
     def rows(self, statement: str, *values: object) -> list[Any]:
         with self._lock:
@@ -117,11 +120,6 @@ class Database:
                     yield
             except sqlite3.OperationalError as error:
                 raise MachineError(f"{self.folder / FILE} cannot be written: {error}.") from error
-
-    def revision(self) -> tuple[int, int]:
-        """Differs after any change, by this process or another."""
-        with self._lock:
-            return self._connection.total_changes, self.value("PRAGMA data_version")
 
     def copy_to(self, path: Path) -> None:
         path.touch(0o600)

@@ -12,6 +12,7 @@ from harness.competition.rules import Competition
 from harness.errors import MachineError
 from harness.pipeline.fitting import run_entry
 from harness.records import Entry, Run
+from harness.sandbox.room import require_room
 from harness.sandbox.runner import Runner
 
 if TYPE_CHECKING:
@@ -29,35 +30,35 @@ class Fitter:
         self._open: dict[Runner, ExitStack] = {}
         self._users: Counter[Runner] = Counter()
         self._closed = False
+        self._data: Data | None = None
         self.runner = self._open_another()
 
     def hand(self, data: Data) -> None:
         self._data = data
         self.runner.hand(data.split)
 
-    def fit(self, entry: Entry, *, use_cache: bool) -> Run:
+    def fit(self, entry: Entry, *, use_cache: bool, again: bool = True) -> Run:
+        assert self._data
+        runner = self._borrow()
         try:
-            return self._fit_in(self._borrow(), entry, use_cache)
+            return run_entry(self._competition, self._data, entry, runner, use_cache=use_cache)
         except MachineError:
-            return self._fit_in(self._borrow(), entry, use_cache)
+            # A new sandbox would only make a full machine fuller.
+            require_room()
+            with self._lock:
+                if runner is self.runner and not self._closed:
+                    self.runner = self._open_another()
+            if not again:
+                raise
+        finally:
+            self._give_back(runner)
+        return self.fit(entry, use_cache=use_cache, again=False)
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
             for stack in self._open.values():
                 stack.close()
-
-    def _fit_in(self, runner: Runner, entry: Entry, use_cache: bool) -> Run:
-        try:
-            return run_entry(self._competition, self._data, entry, runner, use_cache=use_cache)
-        except MachineError:
-            with self._lock:
-                if runner is self.runner and not self._closed:
-                    self.runner = self._open_another()
-                    self.hand(self._data)
-            raise
-        finally:
-            self._give_back(runner)
 
     def _borrow(self) -> Runner:
         with self._lock:
@@ -73,7 +74,10 @@ class Fitter:
                 self._open.pop(runner).close()
 
     def _open_another(self) -> Runner:
-        stack = ExitStack()
-        runner = stack.enter_context(self._open_sandbox())
-        self._open[runner] = stack
+        with ExitStack() as stack:
+            runner = stack.enter_context(self._open_sandbox())
+            # This may fail too, and a sandbox without data must not take over.
+            if self._data:
+                runner.hand(self._data.split)
+            self._open[runner] = stack.pop_all()
         return runner

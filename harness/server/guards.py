@@ -1,7 +1,6 @@
-"""What holds for every request: headers, a cap on the body, and no posts from other sites."""
+"""What keeps other sites out: the headers of every answer, and no posts from elsewhere."""
 
 from starlette.datastructures import Headers
-from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from harness.reports.pages.frame import CONTENT_SECURITY_POLICY
@@ -40,23 +39,6 @@ def with_headers(app: ASGIApp) -> ASGIApp:
         await app(scope, receive, send_with_headers)
 
     return guarded
-
-
-def capped(request: Request, limit: int, refusal: Refused) -> Request:
-    """The same request, refused before its body is read, or as soon as that passes `limit`."""
-    if int(request.headers.get("content-length", 0)) > limit:
-        raise refusal
-    received = 0
-
-    async def receive() -> Message:
-        nonlocal received
-        message = await request.receive()
-        received += len(message.get("body", b""))
-        if received > limit:
-            raise refusal
-        return message
-
-    return Request(request.scope, receive)
 
 
 def require_same_site(headers: Headers) -> None:

@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +16,7 @@ from harness.entries.names import entry_suffix, is_archive
 from harness.reports.text import printable
 from harness.server.allowance import require_may_upload
 from harness.server.database import Database
+from harness.server.journal import note
 from harness.server.refusal import FailureLimit, Refused
 from harness.server.teams import Team, team_by_id
 from harness.server.uploads import Upload, find_uploads
@@ -41,8 +43,10 @@ def too_large(rules: LiveRules) -> Refused:
 
 
 class Intake:
-    def __init__(self, database: Database, rules: LiveRules) -> None:
-        self._database, self._rules = database, rules
+    def __init__(
+        self, database: Database, rules: LiveRules, on_upload: Callable[[], None] = lambda: None
+    ) -> None:
+        self._database, self._rules, self._on_upload = database, rules, on_upload
         self._malformed = FailureLimit("malformed uploads", count=20, seconds=300)
         # An entry is unpacked in memory, and a rush of large ones must not exhaust that.
         self._unpacking = threading.Semaphore(2)
@@ -74,6 +78,8 @@ class Intake:
             if fault:
                 raise self._unusable(team, filename + fault.removeprefix(path.name))
             upload = self._record(team, parcel, filename, path, digest, receipt)
+            note(f"{team.name}, upload {upload.number}: received {upload.filename}.")
+            self._on_upload()
             return upload
         finally:
             if upload is None or self._database.folder / upload.path != path:

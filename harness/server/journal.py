@@ -14,8 +14,8 @@ def note(text: str) -> None:
 
 
 def note_fault(context: str, error: Exception) -> None:
-    if isinstance(error, HarnessError):
-        note(f"{context}: {error}")
+    if isinstance(error, HarnessError | OSError | MemoryError):
+        note(f"{context}: {str(error) or 'the machine is out of memory.'}")
     else:
         trace = "".join(traceback.format_exception(error)).rstrip()
         _write(f"{printable(context)}, through a bug in harness:\n{trace}")

@@ -1,6 +1,7 @@
 """Takes uploads off the queue and scores them, as many at a time as the sandbox has slots."""
 
 import hashlib
+import itertools
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -17,11 +18,12 @@ from harness.server.journal import note, note_fault
 from harness.server.public_scores import PublicScores
 from harness.server.results import record_result
 from harness.server.teams import team_by_id
-from harness.server.uploads import State, Upload
+from harness.server.uploads import State, Upload, find_uploads
 
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 5
 HELD_SECONDS = 60
+MOST_HELD_ROUNDS = 32
 
 
 @dataclass
@@ -29,8 +31,8 @@ class Judge:
     database: Database
     scores: PublicScores
     fitter: Fitter
-    ladder: bool
-    on_outcome: Callable[[], None]
+    on_outcome: Callable[[int], None]
+    """Is told the team's id."""
     wake: threading.Event = field(default_factory=threading.Event)
     outcomes: Counter[tuple[int, int]] = field(default_factory=Counter)
     """By team and upload number, so that those who wait for one need not ask the database."""
@@ -48,9 +50,15 @@ class Judge:
                 stopping.wait(RETRY_SECONDS)
 
     def retry_held(self, stopping: threading.Event) -> None:
-        while not stopping.wait(HELD_SECONDS):
+        """Half as often after each attempt, since an entry may itself be what fills the machine."""
+        for round_number in itertools.count(1):
+            if stopping.wait(HELD_SECONDS):
+                return
             with suppress(MachineError):
-                queue.requeue(self.database, State.HELD)
+                for upload in find_uploads(self.database, "state = ?", State.HELD):
+                    doublings = max(0, self.outcomes[upload.team, upload.number] - 1)
+                    if not round_number % min(2**doublings, MOST_HELD_ROUNDS):
+                        queue.retry(self.database, upload)
 
     def _attempt(self, upload: Upload, stopping: threading.Event) -> None:
         team = team_by_id(self.database, upload.team).name
@@ -60,7 +68,7 @@ class Judge:
             # An entry that is cut off by our stopping has not failed. It is redone at the start.
             if stopping.is_set():
                 return
-            record_result(self.database, self.scores, upload, run, ladder=self.ladder)
+            record_result(self.database, self.scores, upload, run)
             note(f"{subject}: {run.status}. {run.message}".rstrip())
         except Exception as error:
             if stopping.is_set():
@@ -68,7 +76,7 @@ class Judge:
             note_fault(f"{subject} is held, at no cost to the team, and will be retried", error)
             self._hold(upload, stopping)
         self.outcomes[upload.team, upload.number] += 1
-        self.on_outcome()
+        self.on_outcome(upload.team)
 
     def _read(self, upload: Upload, team: str) -> Entry:
         path = self.database.folder / upload.path

@@ -1,15 +1,14 @@
 """What a team is told about itself, as plain values for the API and for its page."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 from harness.records import Status
+from harness.server import queue
 from harness.server.allowance import allowance_of, deadline_of, require_may_upload, require_open
 from harness.server.choice import counting_upload
 from harness.server.live import Live
-from harness.server.queue import waiting_order
 from harness.server.refusal import Refused
 from harness.server.teams import Team, team_by_id
 from harness.server.uploads import State, Upload, uploads_of
@@ -28,8 +27,9 @@ def overview(live: Live, team: Team) -> dict[str, Any]:
     database, rules, now = live.database, live.competition.rules, time.time()
     snapshot = live.publisher.snapshot
     team = team_by_id(database, team.id)
-    uploads = uploads_of(database, team)
-    places = {} if team.disqualified else _places(live, uploads)
+    with database.transaction():
+        uploads = uploads_of(database, team)
+        places = queue.places(database) if any(one.state is State.QUEUED for one in uploads) else {}
     counting = counting_upload(team, uploads, rules)
     left = allowance_of(database, rules.live, team, now)
     deadline = deadline_of(rules.live, team)
@@ -64,18 +64,11 @@ def overview(live: Live, team: Team) -> dict[str, Any]:
                 **_outcome(upload),
                 "arrived": rules.live.spell(upload.arrived),
                 "place": places.get(upload.id),
-                "published": not upload.waiting and upload.id in snapshot.settled,
+                "published": snapshot.reflects(upload),
             }
             for upload in uploads
         ],
     }
-
-
-def _places(live: Live, uploads: Sequence[Upload]) -> dict[int, int]:
-    queued = [upload.id for upload in uploads if upload.state is State.QUEUED]
-    order = {one: n for n, one in enumerate(waiting_order(live.database), 1)} if queued else {}
-    # One that has left the queue since it was read was at its head.
-    return {one: order.get(one, 1) for one in queued}
 
 
 def _outcome(upload: Upload) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Scores on the public rows, rounded. The server keeps no private label."""
+"""Scores on the public rows, rounded. No private label is looked at."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,7 +11,7 @@ from harness.pipeline.embargo import as_rivals_see
 from harness.records import Answers, Predictions, Run
 from harness.scoring.leaderboard import Leaderboard, Score
 from harness.scoring.rank import rank_entries
-from harness.scoring.score import Scorer, resolve_cutoff, standard_error
+from harness.scoring.score import Scorer, resolve_cutoff
 from harness.server.uploads import Upload
 
 
@@ -25,13 +25,14 @@ class PublicScores:
         isolation: str,
         fingerprint: str,
     ) -> None:
-        self._rules, self._train_share = rules, train_share
+        self.rules, self._train_share = rules, train_share
         self._isolation, self._fingerprint = isolation, fingerprint
         self._public = np.flatnonzero(answers.public)
         labels, every = answers.labels[self._public], np.ones(len(self._public), dtype=bool)
-        self._answers = Answers(labels, public=every, private=~every)
+        groups = None if answers.groups is None else answers.groups[self._public]
+        self._answers = Answers(labels, public=every, private=~every, groups=groups)
         cutoff = resolve_cutoff(rules.scoring.cutoff, train_share)
-        self._scorer = Scorer(labels, train_share, cutoff, rules.live.decimals)
+        self._scorer = Scorer(labels, train_share, cutoff, rules.live.decimals, groups)
         self.baseline = self._scorer.baseline
 
     def public_part(self, predictions: Predictions) -> bytes:
@@ -43,11 +44,10 @@ class PublicScores:
 
     def climbs(self, public: bytes, best: bytes) -> bool:
         """The Ladder rule (Blum and Hardt): better by one standard error of the difference."""
-        name = self._rules.scoring.rank_by
-        if self.baseline.value(name) is None:
-            name = "log_loss"
+        name = self._scorer.usable(self.rules.scoring.rank_by)
         before, after = (self._scorer.row_losses(name, _array(one)) for one in (best, public))
-        return bool((before - after).mean() > max(standard_error(before - after), TOLERANCE))
+        error = self._scorer.sample.standard_error(before - after)
+        return bool((before - after).mean() > max(error, TOLERANCE))
 
     def leaderboard(self, listed: Iterable[tuple[str, Upload, bytes]]) -> Leaderboard:
         """From each team's name, upload and public predictions."""
@@ -59,15 +59,15 @@ class PublicScores:
         board = rank_entries(
             map(as_rivals_see, runs),
             self._answers,
-            title=self._rules.title,
+            title=self.rules.title,
             train_share=self._train_share,
-            rank_by=self._rules.scoring.rank_by,
-            cutoff=self._rules.scoring.cutoff,
-            seed=self._rules.seed,
+            rank_by=self.rules.scoring.rank_by,
+            cutoff=self.rules.scoring.cutoff,
+            seed=self.rules.seed,
             final=False,
             isolation=self._isolation,
             fingerprint=self._fingerprint,
-            decimals=self._rules.live.decimals,
+            decimals=self.rules.live.decimals,
         )
         return replace(board, scored="public")
 

@@ -2,13 +2,14 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
 from harness.competition.rules import Competition
 from harness.courses.aliases import aliases
+from harness.errors import InputError
 from harness.reports.files import leaderboard_files
 from harness.reports.pages.leaderboard import leaderboard_pages
 from harness.scoring.leaderboard import Standing
@@ -18,9 +19,8 @@ from harness.server.documents import Document, version_of
 from harness.server.journal import note, note_fault
 from harness.server.mirror import mirror
 from harness.server.public_scores import PublicScores
-from harness.server.results import public_predictions
-from harness.server.teams import all_teams
-from harness.server.uploads import Upload, uploads_by_team
+from harness.server.teams import Team, all_teams, team_by_id
+from harness.server.uploads import Upload, public_predictions, uploads_of
 
 POLL_SECONDS = 0.25
 # Drawing holds the interpreter that also serves the page, and so slows each request that it meets.
@@ -31,33 +31,53 @@ MAX_REST_SECONDS = 5
 
 
 @dataclass(frozen=True)
+class _Record:
+    """A team as last read from the database."""
+
+    team: Team
+    uploads: Sequence[Upload]
+    listed: Upload | None
+    public: bytes
+    """The listed upload's predictions."""
+
+
+@dataclass(frozen=True)
 class Snapshot:
     documents: Mapping[str, Document] = field(default_factory=dict)
     standings: Mapping[str, Standing] = field(default_factory=dict)
     """By a team's own name. Each holds the name that the leaderboard shows."""
-    settled: frozenset[int] = frozenset()
-    """The uploads whose outcome this reflects."""
-    changes: int = 0
-    """How many of the server's own changes to the database it reflects."""
+    records: Mapping[int, _Record] = field(default_factory=dict)
+
+    def reflects(self, upload: Upload) -> bool:
+        """Whether the leaderboard and submissions/ have taken in this outcome."""
+        own = self.records[upload.team].uploads if upload.team in self.records else ()
+        return not upload.waiting and upload in own[upload.number - 1 : upload.number]
+
+    def pick_of(self, team: Team) -> int | None:
+        return self.records[team.id].team.pick if team.id in self.records else None
 
 
 class Publisher:
     def __init__(self, competition: Competition, database: Database, scores: PublicScores) -> None:
         self._competition, self._database, self._scores = competition, database, scores
         self.snapshot = Snapshot()
-        self.wake = threading.Event()
-        self._revision: object = None
-        self._listed: dict[str, Upload] | None = None
-        self._mirrored: dict[int, object] = {}
+        self._wake = threading.Event()
+        self._touched: set[int] = set()
+        self._version: int | None = None
         self._own_assets = {
             f"assets/{path.name}": path.read_bytes()
             for path in Path(__file__).with_name("assets").iterdir()
         }
 
+    def touch(self, team_id: int) -> None:
+        """This process has changed the team's results or its pick."""
+        self._touched.add(team_id)
+        self._wake.set()
+
     def follow(self, stopping: threading.Event) -> None:
         while not stopping.is_set():
-            self.wake.wait(POLL_SECONDS)
-            self.wake.clear()
+            self._wake.wait(POLL_SECONDS)
+            self._wake.clear()
             started = time.thread_time()
             try:
                 self.refresh()
@@ -68,34 +88,44 @@ class Publisher:
             stopping.wait(min(REST_FACTOR * excess, MAX_REST_SECONDS))
 
     def refresh(self) -> None:
-        database, rules = self._database, self._competition.rules
-        if (revision := database.revision()) == self._revision:
+        """Reads the teams that were touched, or all after a change by another process."""
+        teams = [self._touched.pop() for _ in range(len(self._touched))]
+        if (version := self._database.value("PRAGMA data_version")) != self._version:
+            teams = [team.id for team in all_teams(self._database)]
+        snapshot, before = self.snapshot, self.snapshot.records
+        if snapshot.documents and not teams:
             return
-        with database.transaction():
-            uploads = uploads_by_team(database, all_teams(database))
-            found = {team.name: listed_upload(team, own, rules) for team, own in uploads.items()}
-            listed = {name: upload for name, upload in found.items() if upload}
-            changed = listed != self._listed
-            entries = [
-                (name, upload, public_predictions(database, upload))
-                for name, upload in listed.items()
-                if changed
-            ]
-        snapshot = self._draw(entries) if changed else self.snapshot
-        counting = {team: counting_upload(team, own, rules) for team, own in uploads.items()}
-        try:
-            self._mirror({t.id: (one and one.id, t.disqualified) for t, one in counting.items()})
-        finally:
-            settled = (one.id for own in uploads.values() for one in own if not one.waiting)
-            self.snapshot = replace(snapshot, settled=frozenset(settled), changes=revision[0])
-            self._listed = listed
-        self._revision = revision
+        # If this fails, the next refresh reads all.
+        self._version = None
+        records = {**before, **{team: self._read(team) for team in teams}}
+        self._mirror([t for t in teams if self._wants(records, t) != self._wants(before, t)])
+        if not snapshot.documents or _listed(records) != _listed(before):
+            snapshot = self._draw(_listed(records))
+        self.snapshot, self._version = replace(snapshot, records=records), version
 
-    def _mirror(self, wanted: dict[int, object]) -> None:
-        if stale := [team for team in wanted if wanted[team] != self._mirrored.get(team)]:
-            for notice in mirror(self._competition, self._database, stale):
+    def _read(self, team_id: int) -> _Record:
+        database = self._database
+        with database.transaction():
+            team = team_by_id(database, team_id)
+            uploads = uploads_of(database, team)
+            listed = listed_upload(team, uploads, self._competition.rules)
+            public = public_predictions(database, listed) if listed else b""
+        return _Record(team, uploads, listed, public)
+
+    def _wants(self, records: Mapping[int, _Record], team_id: int) -> object:
+        """What a team's file in submissions/ depends on."""
+        if not (record := records.get(team_id)):
+            return None
+        counting = counting_upload(record.team, record.uploads, self._competition.rules)
+        return counting and counting.id, record.team.disqualified
+
+    def _mirror(self, teams: Sequence[int]) -> None:
+        """A fault here need not hold up the leaderboard, since any ranking catches up first."""
+        try:
+            for notice in mirror(self._competition, self._database, teams) if teams else ():
                 note(notice)
-            self._mirrored = wanted
+        except (InputError, OSError) as error:
+            note_fault("submissions/ was not updated", error)
 
     def _draw(self, entries: list[tuple[str, Upload, bytes]]) -> Snapshot:
         teams = [name for name, _, _ in entries]
@@ -123,6 +153,10 @@ class Publisher:
         if live.ladder:
             sentences.append("A new score is shown only when it clearly beats the team's last.")
         return " ".join([*sentences, "The final ranking uses other test rows, which stay private."])
+
+
+def _listed(records: Mapping[int, _Record]) -> list[tuple[str, Upload, bytes]]:
+    return [(one.team.name, one.listed, one.public) for one in records.values() if one.listed]
 
 
 _asset = lru_cache(Document.of)

@@ -1,49 +1,61 @@
 """The order in which uploads are scored, and their moves in and out of the queue."""
 
 import time
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from harness.server.database import Database
 from harness.server.uploads import Cost, State, Upload, find_uploads
 
+# Of the team in a query's row: its earliest upload that waits for its first attempt.
+_FIRST_NEW = (
+    "(SELECT min(own.id) FROM uploads AS own "
+    "WHERE own.team = teams.id AND own.state = 'queued' AND own.cost = 'reserved')"
+)
 
-def waiting_order(database: Database) -> list[int]:
-    """The ids of queued uploads. Teams take turns, and the one served longest ago goes first."""
-    rows = database.rows(
-        "SELECT uploads.id, team, state, cost != ?, last_served FROM uploads "
-        "JOIN teams ON teams.id = team WHERE state IN (?, ?) AND NOT disqualified ORDER BY 4, 1",
-        Cost.RESERVED,
-        State.QUEUED,
-        State.RUNNING,
+
+def _has(state: State) -> str:
+    return f"EXISTS (SELECT 1 FROM uploads AS own WHERE team = teams.id AND state = '{state}')"
+
+
+def places(database: Database) -> dict[int, int]:
+    """By id, for new uploads and those that they wait for. A rescoring comes after them all."""
+    teams = database.rows(
+        f"SELECT id, {_has(State.RUNNING)}, last_served, {_FIRST_NEW} AS first FROM teams "
+        "WHERE first AND NOT disqualified"
     )
-    turns = Counter(team for _, team, state, _, _ in rows if state == State.RUNNING)
-    keyed = []
-    for upload, team, state, again, last_served in rows:
-        if state == State.QUEUED:
-            # New uploads go before a rescoring of old ones, which may be thousands.
-            keyed.append((again, turns[team], last_served, upload))
-            turns[team] += 1
-    return [key[-1] for key in sorted(keyed)]
+    turns = []
+    for team, running, *precedence in teams:
+        own = database.rows(
+            "SELECT id FROM uploads WHERE team = ? AND state = 'queued' AND status IS NULL "
+            "ORDER BY id",
+            team,
+        )
+        turns += [(turn, *precedence, upload) for turn, (upload,) in enumerate(own, running)]
+    return {turn[-1]: place for place, turn in enumerate(sorted(turns), 1)}
 
 
 def claim(database: Database) -> Upload | None:
-    """A team runs one entry at a time, so that slow ones cannot take every slot."""
+    """Teams with new uploads go first, and the one served longest ago first among them.
+
+    A team runs one entry at a time, so that slow ones cannot take every slot.
+    """
     with database.transaction():
-        blocked = database.rows(
-            "SELECT id FROM uploads WHERE state = ? "
-            "AND team IN (SELECT team FROM uploads WHERE state = ?)",
-            State.QUEUED,
-            State.RUNNING,
+        team = database.value(
+            f"SELECT id, {_FIRST_NEW} AS first FROM teams WHERE NOT disqualified "
+            f"AND {_has(State.QUEUED)} AND NOT {_has(State.RUNNING)} "
+            "ORDER BY first IS NULL, last_served, first LIMIT 1"
         )
-        skipped = {upload for (upload,) in blocked}
-        first = next((upload for upload in waiting_order(database) if upload not in skipped), None)
-        if first is None:
+        if team is None:
             return None
+        # Those without a result go in order of arrival, as the Ladder rule must meet them.
+        first = database.value(
+            "SELECT id FROM uploads WHERE team = ? AND state = 'queued' "
+            "ORDER BY status IS NOT NULL, id LIMIT 1",
+            team,
+        )
         database.rows("UPDATE uploads SET state = ? WHERE id = ?", State.RUNNING, first)
-        (upload,) = find_uploads(database, "id = ?", first)
-        database.rows("UPDATE teams SET last_served = ? WHERE id = ?", time.time(), upload.team)
-        return upload
+        database.rows("UPDATE teams SET last_served = ? WHERE id = ?", time.time(), team)
+        return find_uploads(database, "id = ?", first)[0]
 
 
 def hold(database: Database, upload: Upload) -> None:
@@ -59,21 +71,40 @@ def settle_cost(database: Database, upload: Upload, cost: Cost) -> None:
     )
 
 
-def requeue(database: Database, state: State) -> None:
+def retry(database: Database, upload: Upload) -> None:
     with database.transaction():
-        database.rows("UPDATE uploads SET state = ? WHERE state = ?", State.QUEUED, state)
+        database.rows(
+            "UPDATE uploads SET state = 'queued' WHERE id = ? AND state = 'held'", upload.id
+        )
 
 
-def rescore(database: Database, uploads: Iterable[Upload]) -> None:
-    """Queues uploads for a fresh fit. One that is running is being scored already."""
+def resume(database: Database) -> None:
+    """At the start: what was cut off or held is done again."""
     with database.transaction():
-        for upload in uploads:
-            database.rows(
-                "UPDATE uploads SET state = ?, use_cache = 0 WHERE id = ? AND state != ?",
-                State.QUEUED,
-                upload.id,
-                State.RUNNING,
-            )
+        database.rows("UPDATE uploads SET state = 'queued' WHERE state IN ('running', 'held')")
+
+
+def skip(database: Database, upload: Upload) -> None:
+    """Takes it out of the queue. Without an earlier result it has failed, at no cost."""
+    with database.transaction():
+        database.rows("UPDATE uploads SET state = 'done' WHERE id = ?", upload.id)
+        database.rows(
+            "UPDATE uploads SET status = 'failed', message = ? WHERE id = ? AND status IS NULL",
+            "Your instructor took it out of the queue before it was scored.",
+            upload.id,
+        )
+        settle_cost(database, upload, Cost.FREE)
+
+
+def rescore(database: Database, where: str = "1", *values: object) -> int:
+    """Queues uploads for a fresh fit, and counts them. A running one is being scored already."""
+    with database.transaction():
+        database.rows(
+            "UPDATE uploads SET state = 'queued', use_cache = 0 "
+            f"WHERE state != 'running' AND {where}",
+            *values,
+        )
+        return int(database.value("SELECT changes()"))
 
 
 def rebase(database: Database, basis: Mapping[str, str]) -> list[str]:

@@ -8,18 +8,17 @@ from pathlib import PurePosixPath
 from harness.records import Run, Status
 from harness.reports.failure import log_text
 from harness.reports.text import printable
+from harness.server.choice import best_upload
 from harness.server.database import Database
 from harness.server.public_scores import PublicScores
 from harness.server.queue import settle_cost
-from harness.server.uploads import Cost, State, Upload, find_uploads
+from harness.server.uploads import Cost, State, Upload, find_uploads, public_predictions
 
 
-def record_result(
-    database: Database, scores: PublicScores, upload: Upload, run: Run, *, ladder: bool
-) -> None:
-    ok = run.status is Status.OK
+def record_result(database: Database, scores: PublicScores, upload: Upload, run: Run) -> None:
+    ok, ladder = run.status is Status.OK, scores.rules.live.ladder
     public = scores.public_part(run.predictions["test"]) if ok else None
-    score = public and json.dumps(asdict(scores.score(public)))
+    score = scores.score(public) if public else None
     with database.transaction():
         database.rows(
             "UPDATE uploads SET state = ?, status = ?, message = ?, score = ?, shown = ?, "
@@ -27,8 +26,8 @@ def record_result(
             State.DONE,
             run.status,
             _as_uploaded(printable(run.message), upload),
-            score,
-            ok,
+            score and json.dumps(asdict(score)),
+            ok and (upload.shown or not ladder),
             run.refit,
             upload.id,
         )
@@ -39,14 +38,12 @@ def record_result(
             _as_uploaded(log_text(run), upload),
         )
         settle_cost(database, upload, Cost.QUOTA if ok else Cost.ATTEMPT)
-        if ladder:
-            _climb_from(database, scores, upload)
-
-
-def public_predictions(database: Database, upload: Upload) -> bytes:
-    """Empty for an upload that failed."""
-    statement = "SELECT public_predictions FROM outputs WHERE upload = ?"
-    return bytes(database.value(statement, upload.id) or b"")
+        withheld = find_uploads(database, "team = ? AND status = 'ok' AND NOT shown", upload.team)
+        # If a score that was told has changed, so has the bar for the others.
+        moved = upload.shown and upload.score != score
+        for one in withheld:
+            if moved or one.id == upload.id:
+                _climb(database, scores, one)
 
 
 def _as_uploaded(text: str, upload: Upload) -> str:
@@ -55,15 +52,10 @@ def _as_uploaded(text: str, upload: Upload) -> str:
     return re.sub(rf"(?<![\w/.-]){stored}(?!\w)", lambda _: upload.filename, text)
 
 
-def _climb_from(database: Database, scores: PublicScores, changed: Upload) -> None:
-    """Later uploads are judged again too, since an old one that is rescored moves their bar."""
-    best = None
-    for upload in find_uploads(database, "team = ? AND status = ?", changed.team, Status.OK):
-        shown = upload.shown
-        if upload.id >= changed.id:
-            shown = best is None or scores.climbs(
-                public_predictions(database, upload), public_predictions(database, best)
-            )
-            database.rows("UPDATE uploads SET shown = ? WHERE id = ?", shown, upload.id)
-        if shown:
-            best = upload
+def _climb(database: Database, scores: PublicScores, upload: Upload) -> None:
+    """Tells a withheld score if it beats the team's best. What was told is never withheld again."""
+    told = find_uploads(database, "team = ? AND shown", upload.team)
+    best = best_upload(told, scores.rules)
+    public = public_predictions(database, upload)
+    if best is None or scores.climbs(public, public_predictions(database, best)):
+        database.rows("UPDATE uploads SET shown = 1 WHERE id = ?", upload.id)

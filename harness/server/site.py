@@ -12,17 +12,17 @@ from jinja2 import ChoiceLoader, FileSystemLoader
 from starlette.concurrency import run_in_threadpool
 
 from harness.entries.names import FORMS
-from harness.metrics import SCORE_WORDS
 from harness.reports.pages.frame import environment
 from harness.server.allowance import require_started
-from harness.server.choice import numbered_upload, pick
+from harness.server.choice import pick
 from harness.server.guards import require_same_site
-from harness.server.live import Live, address_of, read_form, until
+from harness.server.live import Live
 from harness.server.overview import overview
 from harness.server.refusal import Refused
+from harness.server.requests import address_of, read_form, read_upload, until
 from harness.server.sign_in import SESSION_SECONDS, form_key
 from harness.server.teams import Team
-from harness.server.uploads import log_of
+from harness.server.uploads import log_of, numbered_upload
 
 _LOADERS = (FileSystemLoader(Path(__file__).with_name("templates")), environment().loader)
 _TEMPLATES = environment().overlay(loader=ChoiceLoader([one for one in _LOADERS if one]))
@@ -85,13 +85,10 @@ class Site:
     async def upload(self, request: Request) -> Response:
         began = time.time()
         require_same_site(request.headers)
-        team = await run_in_threadpool(self._team, request)
-        form, arrived = await self._live.read_upload(request, began)
-        try:
-            _require_key(request, form.get("key"))
-            await self._live.accept(team, form, arrived)
-        finally:
-            await form.close()
+        team, live = await run_in_threadpool(self._team, request), self._live
+        async with read_upload(request, live.competition.rules.live, began) as (parcel, key):
+            _require_key(request, key)
+            await run_in_threadpool(live.intake.accept, team, parcel)
         return RedirectResponse("team#history", 303)
 
     async def pick(self, request: Request) -> Response:
@@ -104,10 +101,9 @@ class Site:
             raise Refused(400, "Pick an upload with its button.")
         number = None if typed == "best" else int(typed)
         rules = live.competition.rules
-        await run_in_threadpool(pick, live.database, rules, team, number, time.time())
-        changes, _ = await run_in_threadpool(live.database.revision)
-        live.publisher.wake.set()
-        await until(lambda: live.publisher.snapshot.changes >= changes, seconds=10)
+        picked = await run_in_threadpool(pick, live.database, rules, team, number, time.time())
+        live.publisher.touch(team.id)
+        await until(lambda: live.publisher.snapshot.pick_of(team) == picked, seconds=10)
         return RedirectResponse("team#history", 303)
 
     def _team(self, request: Request) -> Team:
@@ -127,7 +123,6 @@ class Site:
             me=overview(self._live, team),
             key=form_key(secret),
             nonce=secrets.token_hex(16),
-            words=SCORE_WORDS,
             endings=",".join(sorted({Path(f"a{end}").suffix for end in (*FORMS, ".zip", ".R")})),
         )
 

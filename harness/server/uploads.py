@@ -1,13 +1,13 @@
 """The record of an upload."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from enum import StrEnum
 
 from harness.records import Status
 from harness.scoring.leaderboard import Score
 from harness.server.database import Database
+from harness.server.refusal import Refused
 from harness.server.teams import Team
 
 
@@ -60,20 +60,17 @@ class Upload:
         return self.status not in (None, Status.OK)
 
 
-_COLUMNS = [field.name for field in fields(Upload)]
+_SELECT = f"SELECT {', '.join(field.name for field in fields(Upload))} FROM uploads"
 
 
 def find_uploads(database: Database, where: str = "1", *values: object) -> list[Upload]:
     """In order of arrival."""
     uploads = []
-    statement = f"SELECT {', '.join(_COLUMNS)} FROM uploads WHERE {where} ORDER BY id"
-    for row in database.rows(statement, *values):
-        found = dict(zip(_COLUMNS, row, strict=True))
-        found["state"] = State(found["state"])
-        found["status"] = found["status"] and Status(found["status"])
-        found |= {flag: bool(found[flag]) for flag in ("use_cache", "shown", "refit")}
-        found["score"] = found["score"] and Score(**json.loads(found["score"]))
-        uploads.append(Upload(**found))
+    for row in database.rows(f"{_SELECT} WHERE {where} ORDER BY id", *values):
+        *as_stored, state, use_cache, status, message, score, shown, refit = row
+        status, score = status and Status(status), score and Score(**json.loads(score))
+        parsed = (State(state), bool(use_cache), status, message, score, bool(shown), bool(refit))
+        uploads.append(Upload(*as_stored, *parsed))
     return uploads
 
 
@@ -81,15 +78,20 @@ def uploads_of(database: Database, team: Team) -> list[Upload]:
     return find_uploads(database, "team = ?", team.id)
 
 
-def uploads_by_team(database: Database, teams: Sequence[Team]) -> dict[Team, list[Upload]]:
-    by_id: dict[int, list[Upload]] = {}
-    for upload in find_uploads(database):
-        by_id.setdefault(upload.team, []).append(upload)
-    return {team: by_id.get(team.id, []) for team in teams}
+def numbered_upload(database: Database, team: Team, number: int) -> Upload:
+    found = find_uploads(database, "team = ? AND number = ?", team.id, number)
+    if not found:
+        raise Refused(404, f'Team "{team.name}" has no upload {number}.')
+    return found[0]
+
+
+def public_predictions(database: Database, upload: Upload) -> bytes:
+    """Empty for an upload that failed."""
+    statement = "SELECT public_predictions FROM outputs WHERE upload = ?"
+    return bytes(database.value(statement, upload.id) or b"")
 
 
 def log_of(database: Database, upload: Upload) -> str:
     return (
-        database.value("SELECT log FROM outputs WHERE upload = ?", upload.id)
-        or "It has not run yet.\n"
+        database.value("SELECT log FROM outputs WHERE upload = ?", upload.id) or "It has not run.\n"
     )

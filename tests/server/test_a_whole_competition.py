@@ -9,10 +9,14 @@ import pytest
 from projects import make_project, model
 from server.hosting import BROKEN, Server, eventually, sloped
 
+from harness import run
 from harness.competition.config import read_competition
-from harness.errors import InputError
+from harness.errors import HarnessError, InputError
+from harness.server import queue
+from harness.server.handover import hand_over
 from harness.server.instructor import Instructor
 from harness.server.serve import serve
+from harness.server.teams import add_teams
 
 SLOW = model(fit="import time; time.sleep(3)")
 HERE = {"host": "127.0.0.1", "port": 0, "jobs": 1, "trust_entries": False}
@@ -38,6 +42,8 @@ def test_a_competition_survives_a_kill_and_new_rules_and_ends_with_the_server_of
         eventually(lambda: slow.overview()["uploads"][0]["state"] == "running")
         server.stop(signal.SIGKILL)
         assert "slow" in project.harness("live", "queue").stdout
+        for command in (["run", "--final"], ["grades"]):
+            assert "not scored yet: 1, from slow" in project.harness(*command, expect=2).stderr
         project.harness("live", "disqualify", "cheat")
         rules.write_text(rules.read_text().replace("2099", "2020") + "ladder = true\n")
         project.harness("live", "extend", "late", "2099-01-01", "12:00", "Europe/Paris")
@@ -63,6 +69,7 @@ def test_a_competition_survives_a_kill_and_new_rules_and_ends_with_the_server_of
         client.post("/pick", data={"key": key, "upload": 3})
         assert server.board()[late.overview()["listed_as"]]["log_loss"] == shown
         assert late.mirrored() == {"late.py": sloped(0.1).encode()}
+        live_board = server.get("/leaderboard.json").json()
         assert server.stop(signal.SIGINT) == 0
         assert "Traceback" not in server.journal.read_text()
 
@@ -70,6 +77,15 @@ def test_a_competition_survives_a_kill_and_new_rules_and_ends_with_the_server_of
         return {path: path.stat().st_mtime_ns for path in project.folder.glob(".harness/runs/*")}
 
     before = cached_fits()
+    # One team's deadline is still ahead, and its pick's score is withheld.
+    assert "until 2099-01-01" in " ".join(project.harness("run").stdout.split())
+    assert project.leaderboard() == live_board
+    assert not (project.folder / "leaderboard/team.html").exists()
+    project.harness("live", "extend", "late", "--undo")
+    project.harness("verify")
+    exact = {entry.team: entry.score.log_loss for entry in run(project.folder).entries}
+    assert exact["late"] > shown and exact["ada"] != round(exact["ada"], 3)
+
     project.harness("run", "--final")
     aliases = json.loads((project.folder / "aliases.json").read_text())["aliases"]
     final = project.results("leaderboard-final")
@@ -95,6 +111,16 @@ def test_the_instructor_rescores_and_disqualifies_while_the_server_runs(server):
     harness("live", "disqualify", "watched", "--undo")
     assert list(team.mirrored()) == ["watched.py"]
     eventually(lambda: "watched" in server.board())
+
+
+def test_without_a_deadline_a_run_stays_rounded(project, database):
+    add_teams(database, ["ada"])
+    assert hand_over(project.folder, final=False).embargo is None
+
+    queue.rebase(database, {"the data": "as first served"})
+    with pytest.warns(UserWarning, match="until you set a deadline|Put each team"):
+        assert run(project.folder).decimals == 3
+    assert hand_over(project.folder, final=True).embargo is None
 
 
 def test_serve_says_how_to_get_private_rows(project):
@@ -153,8 +179,9 @@ def test_the_instructors_slips_get_a_next_step(project, database):
         (lambda: instructor.revoke("Lovelce"), 'Did you mean "Lovelace"'),
         (lambda: instructor.extend("Lovelace", "2030-02-01"), "no time of day"),
         (lambda: instructor.extend("Lovelace", "2029-02-01 10:00 UTC"), "not after the deadline"),
+        (lambda: instructor.skip("Lovelace", 1), "has no upload 1"),
     ]:
-        with pytest.raises(InputError, match=step):
+        with pytest.raises(HarnessError, match=step):
             slip()
     instructor.extend("Lovelace", "2030-02-01 10:00 UTC")
     assert "extended to 2030-02-01 10:00 UTC" in instructor.list_teams()

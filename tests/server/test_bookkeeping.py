@@ -1,5 +1,6 @@
 """The queue, the Ladder rule and the mirror, on a real database and without a web server."""
 
+import errno
 import io
 import os
 import sqlite3
@@ -21,6 +22,7 @@ from harness.server.allowance import allowance_of
 from harness.server.choice import counting_upload
 from harness.server.database import Database
 from harness.server.handover import hand_over
+from harness.server.instructor import Instructor
 from harness.server.intake import Intake, Parcel
 from harness.server.judge import Judge
 from harness.server.mirror import mirror
@@ -62,7 +64,7 @@ class Books:
         run = Run("ada", Status.FAILED)
         if predicted is not None:
             run = Run("ada", Status.OK, predictions={"test": predicted})
-        record_result(self.database, self.scores, upload, run, ladder=self.rules.live.ladder)
+        record_result(self.database, self.scores, upload, run)
         return upload
 
     def uploads(self):
@@ -83,7 +85,7 @@ def books(project, database):
 def test_teams_take_turns_and_nobody_runs_two_at_once(books, database):
     for name in "aaabbc":
         books.upload(name)
-    promised = queue.waiting_order(database)
+    promised = list(queue.places(database))
 
     running = [queue.claim(database) for _ in range(4)]
     assert running.pop() is None
@@ -96,28 +98,30 @@ def test_teams_take_turns_and_nobody_runs_two_at_once(books, database):
 
 
 def test_a_new_upload_goes_before_a_rescoring(books, database):
-    old = [books.finish(books.upload(name)) for name in "ab"]
-    queue.rescore(database, old)
-    new = books.upload("a")
+    for name in "ab":
+        books.finish(books.upload(name))
+    assert queue.rescore(database) == 2
+    new = books.upload("b")
 
-    assert queue.waiting_order(database)[0] == new.id
+    assert queue.places(database) == {new.id: 1}
+    assert queue.claim(database).id == new.id
 
 
 @pytest.mark.parametrize("fault", [MachineError("no memory"), KeyError("our own bug")])
 def test_our_fault_costs_neither_quota_nor_an_earlier_result(books, database, project, fault):
     earlier = books.finish(books.upload(), predictions(1))
-    queue.rescore(database, [earlier])
+    queue.rescore(database)
     books.upload()
     stopping = threading.Event()
 
     def fit(entry, use_cache):
         raise fault
 
-    def stop_after_both():
+    def stop_after_both(team):
         if len(judge.outcomes) == 2:
             stopping.set()
 
-    judge = Judge(database, books.scores, SimpleNamespace(fit=fit), False, stop_after_both)
+    judge = Judge(database, books.scores, SimpleNamespace(fit=fit), stop_after_both)
     judge.work(stopping)
 
     assert [(one.state, one.status) for one in books.uploads()] == [("held", "ok"), ("held", None)]
@@ -126,6 +130,37 @@ def test_our_fault_costs_neither_quota_nor_an_earlier_result(books, database, pr
     assert (left.quota_left, left.attempts_left) == (4, 19)
     with pytest.raises(InputError, match=r"(?s)not scored yet: 1, from ada.*live skip"):
         hand_over(project.folder, final=True)
+
+    Instructor(books.competition, database).skip("ada", 2)
+    hand_over(project.folder, final=True)
+    assert books.counting().id == earlier.id and list(project.folder.glob("submissions/ada.py"))
+
+
+def test_an_upload_that_is_held_again_and_again_is_tried_ever_less_often(books, database, capsys):
+    upload, tried = books.upload(), []
+
+    def fit(entry, use_cache):
+        tried.append(clock.minute)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    class Minutes:
+        minute = 0
+
+        def wait(self, seconds):
+            if claimed := queue.claim(database):
+                judge._attempt(claimed, threading.Event())
+            self.minute += 1
+            return self.minute > 100
+
+    judge = Judge(database, books.scores, SimpleNamespace(fit=fit), lambda team: None)
+    judge.retry_held(clock := Minutes())
+
+    assert tried == [0, 1, 2, 4, 8, 16, 32, 64, 96]
+    told = capsys.readouterr().err
+    assert "upload 1 is held" in told and "No space left" in told and "bug" not in told
+    assert books.finish(upload, predictions(1)) and books.counting().id == upload.id
+    left = allowance_of(database, books.rules.live, books.team(), time.time())
+    assert (left.quota_left, left.attempts_left) == (5, 20)
 
 
 @pytest.mark.parametrize("rank_by", ["log_loss", "auc", "error"])
@@ -138,12 +173,41 @@ def test_the_ladder_shows_only_a_gain_of_one_standard_error(project, database, r
     ):
         first, lucky = lucky, first
 
-    uploads = [books.finish(books.upload(), one) for one in (first, lucky, first, better)]
+    for one in (first, lucky, first, better):
+        books.finish(books.upload(), one)
     assert [one.shown for one in books.uploads()] == [True, False, False, True]
     assert books.counting().number == 4
 
-    books.finish(uploads[0])
-    assert [one.shown for one in books.uploads()] == [False, True, False, True]
+    books.finish(books.uploads()[3])
+    books.finish(books.uploads()[0])
+    assert [one.shown for one in books.uploads()] == [False, True, False, False]
+
+
+def test_the_ladder_never_withholds_what_it_has_told(project, database):
+    project.add_rules("[live]\nladder = true")
+    books = Books(project, database)
+    skills = {1: 1.5, 2: 0.5, 3: 0.7}
+
+    def work():
+        while upload := queue.claim(database):
+            books.finish(upload, predictions(skills[upload.number]))
+            yield [one.shown for one in books.uploads()]
+
+    books.upload()
+    queue.hold(database, queue.claim(database))
+    books.upload()
+    assert list(work()) == [[False, True]]
+    queue.resume(database)
+    assert list(work()) == [[True, True]]
+    assert books.counting().number == 1
+    queue.rescore(database)
+    assert list(work()) == [[True, True]] * 2
+
+    # Once all scores are withdrawn, a new upload is no first rung.
+    queue.rebase(database, {"the data": "other"})
+    books.upload()
+    assert queue.places(database) == {1: 1, 2: 2, 3: 3}
+    assert list(work()) == [[True, False, False]] * 3
 
 
 def test_which_upload_is_best_never_depends_on_digits_that_are_not_shown(books):

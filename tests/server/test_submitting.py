@@ -49,7 +49,7 @@ def test_a_failed_entry_tells_its_team_why_and_never_replaces_a_good_one(server,
 
     done = team.submit(tmp_path / "model.py", expect=1)
 
-    assert "my secret idea" in done.stderr and "my own words" in done.stderr
+    assert done.stderr.count("ValueError: <b>my secret idea") == 1 and "my own words" in done.stderr
     assert "model.py, line" in done.stderr and "steady.py" not in done.stderr
     assert "2 scored entries and 3 attempts" in done.stdout
     assert server.board()["steady"]["log_loss"] == good["score"]["log_loss"]
