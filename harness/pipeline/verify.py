@@ -77,7 +77,7 @@ def verify_competition(
     shown = _read_json(published)
     found = compare(published.name, then, now, shown, repeated)
     # Another machine may differ in the last digits, and then so do the files.
-    if found.faults or (found.notes and shown != repeated):
+    if found.faults or not found.same_release or (found.notes and shown != repeated):
         return found
     return replace(found, faults=_altered_files(published, files))
 

@@ -8,6 +8,12 @@ from harness.metrics import SCORE_WORDS, TOLERANCE
 from harness.store.manifest import Manifest
 
 _ABSENT = object()
+_OWN_PACKAGE = "leaderboard-harness"
+# What every release must repeat. Wording, added keys and the methods behind intervals may change.
+_LASTING = {
+    *("title", "scored", "rows", "rank_by", "cutoff", "baseline", "probability", "winners"),
+    *("entries", "team", "status", "rank", "beats_baseline", "params", *SCORE_WORDS),
+}
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,7 @@ class Differences:
     faults: list[str]
     notes: list[str]
     """Differences in the machine, which matter only as the cause of a fault."""
+    same_release: bool
 
 
 def compare(
@@ -54,15 +61,27 @@ def compare(
                 notes.append(f"{team}: its predictions differ, but no score by over {TOLERANCE:g}")
         if found or gaps:
             faults.append(f"{team}: {'; '.join([*found, *gaps])}")
-    if not faults:
-        # The isolation is the one published value that may rightly differ.
-        ignored = {"isolation": None}
-        own = {**published, **ignored} if isinstance(published, dict) else published
-        faults = [
-            f"{folder}/leaderboard.json: {place} is not what the run gives"
-            for place in _mismatches(own, {**repeated, **ignored}, "")
-        ]
-    return Differences(folder, len(now.entries), faults, notes)
+    same_release = then.versions.get(_OWN_PACKAGE) == now.versions.get(_OWN_PACKAGE)
+    if not same_release:
+        notes.append(
+            "with another release of harness, rank ranges, intervals, messages, the .csv and "
+            "the .md are not compared"
+        )
+    # The isolation is the one published value that may rightly differ.
+    expected = {key: value for key, value in repeated.items() if key != "isolation"}
+    faults = faults or [
+        f"{folder}/leaderboard.json: {place} is not what the run gives"
+        for place in _mismatches(published, expected if same_release else _lasting(expected), "")
+    ]
+    return Differences(folder, len(now.entries), faults, notes, same_release)
+
+
+def _lasting(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_lasting(item) for item in value]
+    if isinstance(value, dict):
+        return {k: v if k == "params" else _lasting(v) for k, v in value.items() if k in _LASTING}
+    return value
 
 
 def _changed(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
