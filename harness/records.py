@@ -68,6 +68,8 @@ class Answers:
     labels: NDArray[np.int64]
     public: NDArray[np.bool_]
     private: NDArray[np.bool_]
+    groups: NDArray[np.int64] | None = None
+    """Where rows are not independent, as with a patient's visits: each row's group."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The columns that [tuning] names to keep folds apart: by group, or in time."""
+"""The columns that [tuning] names: which rows belong together, and their order in time."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,20 @@ from harness.tables.text import MISSING, without
 from harness.tables.values import Column
 
 
-def group_codes(train: Cells, name: str, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+def group_codes(cells: Cells, name: str, rows: NDArray[np.int64]) -> NDArray[np.int64]:
     """Numbered as they first appear. A row without a group is a group of its own."""
-    text = without(train.text(_find(train, name, "group")), MISSING).take(rows)
+    text = without(cells.text(_find(cells, name, "group")), MISSING).take(rows)
     encoded = text.dictionary_encode()
     codes = np.array(encoded.indices.fill_null(-1).to_numpy(), np.int64)
     codes[codes < 0] = len(encoded.dictionary) + np.arange(text.null_count)
     return codes
+
+
+def known_groups(
+    cells: Cells | None, name: str | None, rows: NDArray[np.int64]
+) -> NDArray[np.int64] | None:
+    """For a table that is scored, and need not have the column."""
+    return group_codes(cells, name, rows) if cells and name and cells.find(name) else None
 
 
 def time_ranks(train: Cells, name: str, rows: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from harness.analysis.search import Search
 from harness.competition.config import read_competition
 from harness.competition.rules import Competition
-from harness.entries.find import resolve_entry
 from harness.errors import EntryError, InputError
+from harness.pipeline.build_settings import usable_entry
+from harness.pipeline.fitting import require_ok
 from harness.pipeline.opening import open_sandbox
 from harness.records import Entry, Run
 from harness.sandbox.runner import Runner
@@ -43,7 +44,7 @@ def tune_entry(
     show: Callable[[int, int], None],
 ) -> Tuned:
     competition = read_competition(folder)
-    entry = resolve_entry(competition.folder, typed)
+    entry = usable_entry(competition, typed)
     trials = trials or competition.rules.tuning.trials or DEFAULT_TRIALS
     with open_sandbox(
         competition, jobs=jobs, isolation="preferred", preload=["harness.worker.tune"]
@@ -66,8 +67,6 @@ def _tune(
     from harness.reports.pages.tuning import tuning_pages
     from harness.store.study import open_study
 
-    if entry.fault:
-        raise EntryError(f"{entry.source}: {entry.fault}")
     if not may_have_space(entry):
         raise _no_space(entry)
     rules, data = competition.rules, load_data(competition)
@@ -109,7 +108,6 @@ def _tune(
 
 
 def _require_result(entry: Entry, run: Run, ended: list[Trial]) -> None:
-    from harness.pipeline.fitting import require_ok
     from harness.pipeline.tuning import why_all_failed
 
     if not require_ok(run).values.get("searching"):

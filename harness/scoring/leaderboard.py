@@ -142,6 +142,11 @@ class Leaderboard:
     def failed(self) -> tuple[Standing, ...]:
         return tuple(entry for entry in self.entries if entry.status is not Status.OK)
 
+    def shown(self) -> Leaderboard:
+        """Without a blend of one entry, which would only repeat that entry's row."""
+        members = sum(bool(entry.blend_weight) for entry in self.entries)
+        return self if members > 1 else replace(self, blend=None)
+
     def lines(self) -> list[Standing | Baseline | Blend]:
         """The ranked entries, with the baseline and the blend each in its place."""
         lines: list[Standing | Baseline | Blend] = list(self.ranked)
@@ -213,7 +218,7 @@ class Leaderboard:
             return [str(line.rank), span, line.team, *numbers, line.message]
 
         headers = ["rank", "95% range", "team", *SCORE_WORDS.values(), "note"]
-        rows = [cells(line) for line in (*self.lines(), *self.failed)]
+        rows = [cells(line) for line in (*self.shown().lines(), *self.failed)]
         answer = "yes" if self.baseline.says_yes else "no"
         return (
             f"<p><b>{html.escape(self.title)}</b>: {self.rows:,} rows ({self.scored}), ranked by "

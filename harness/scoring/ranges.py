@@ -5,44 +5,54 @@ range. So it is only ever given whole numbers small enough to be added exactly.
 """
 
 import math
+import os
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.metrics import Floats
-from harness.scoring.score import CONFIDENCE, NO_ERROR
+from harness.scoring.sample import CONFIDENCE, NO_ERROR, Sample
+
+_Singles: TypeAlias = NDArray[np.float32]
 
 DRAWS = 2000
+_ABOVE = DRAWS + 1 - math.ceil(CONFIDENCE * (DRAWS + 1))
+"""How many draws lie at or above the quantile."""
 # No partial sum of the product of two vectors this long passes 2**53.
 _EXACT_LENGTH = 2.0**26
-_BLOCK = 2**18
+# Pairs are worked on in pieces that fit the processor's cache.
+_STRIP, _BLOCK = 64, 2**18
 
 
 def rank_ranges(
     losses: Sequence[float],
     row_losses: Iterable[Floats],
-    rows: int,
+    sample: Sample,
     seed: int,
     rounding: float = 0.0,
 ) -> list[tuple[int, int]]:
     """The best and worst rank of each entry, from its loss overall and on each row.
 
-    `rounding` is how much of a difference between two of the `losses` may come from rounding them.
+    Entries come best first. `rounding` is how much of a difference between two of the `losses` may
+    come from rounding them.
     """
-    entries = len(losses)
-    if entries < 2 or rows < 2:
+    entries, size = len(losses), sample.size
+    if entries < 2 or size < 2:
         return [(1, entries)] * entries
     units = np.empty(entries)
-    whole = np.empty((entries, rows), dtype=np.float32)
-    for index, values in enumerate(row_losses):
+    whole = np.empty((entries, size), dtype=np.float32)
+    for index, values in enumerate(map(sample.parts, row_losses)):
         whole[index], units[index] = _in_whole_units(values - values.mean())
     products = _products(whole)
     del whole
-    units /= math.sqrt(rows * (rows - 1))
-    weights = _inverse_errors(products, units, rows)
+    units /= math.sqrt(size * (size - 1))
+    weights = _inverse_errors(products, units, size)
+    statistics = (np.subtract.outer(losses, losses) - rounding) * weights
     draws = _normal_draws(products, seed) * units
-    worse = _step_down((np.subtract.outer(losses, losses) - rounding) * weights, weights, draws)
+    worse = _step_down(statistics, weights.astype(np.float32), draws.astype(np.float32), sample)
     lows, highs = 1 + worse.sum(axis=1), entries - worse.sum(axis=0)
     return list(zip(lows.tolist(), highs.tolist(), strict=True))
 
@@ -53,7 +63,7 @@ def _in_whole_units(vectors: Floats) -> tuple[Floats, Floats]:
     return np.rint(vectors / np.where(units > 0, units, 1.0)[..., None]), units
 
 
-def _products(whole: NDArray[np.float32]) -> Floats:
+def _products(whole: _Singles) -> Floats:
     products = np.zeros((len(whole), len(whole)))
     for start in range(0, whole.shape[1], 2048):
         block = whole[:, start : start + 2048].astype(np.float64)
@@ -89,40 +99,51 @@ def _normal_draws(covariance: Floats, seed: int) -> Floats:
     return draws
 
 
-def _step_down(statistics: Floats, weights: Floats, draws: Floats) -> NDArray[np.bool_]:
+def _step_down(
+    statistics: Floats, weights: _Singles, draws: _Singles, sample: Sample
+) -> NDArray[np.bool_]:
     """Whether j is worse than k. Each decided pair lowers the bar for the others."""
     worse = np.zeros(statistics.shape, dtype=bool)
     largest = np.full(DRAWS, np.inf)
     while True:
-        undecided = np.where(worse, 0, weights).astype(np.float32)
-        bar = _quantile_of_largest(draws.astype(np.float32), undecided, largest)
-        decided = (statistics > bar) & ~worse
+        # A draw's largest difference can only fall from step to step, so most draws are known to
+        # lie below the quantile without being looked at again.
+        highest, others = np.split(np.argsort(-largest), [2 * _ABOVE])
+        largest[highest] = _largest_differences(draws[highest], weights, worse)
+        others = others[largest[others] > np.sort(largest[highest])[-_ABOVE]]
+        largest[others] = _largest_differences(draws[others], weights, worse)
+        decided = (statistics > sample.widen(np.sort(largest)[-_ABOVE])) & ~worse
         if not decided.any():
             return worse
         worse |= decided
 
 
-def _quantile_of_largest(
-    draws: NDArray[np.float32], weights: NDArray[np.float32], largest: Floats
-) -> float:
-    """The 95% quantile of each draw's largest standardised difference.
+def _largest_differences(draws: _Singles, weights: _Singles, worse: NDArray[np.bool_]) -> Floats:
+    """Each draw's largest standardised difference over the statements that are still open.
 
-    `largest` holds the last step's values and is updated. They can only fall, so most draws are
-    known to lie below the quantile without being looked at again.
+    One product serves both statements about a pair. Entries come best first, so only the one that
+    calls the later entry worse can have been decided.
     """
-    top = DRAWS + 1 - math.ceil(CONFIDENCE * (DRAWS + 1))
-    size = min(max(_BLOCK // weights.size, 1), top)
-    order = np.argsort(-largest, kind="stable")
-    differences = np.empty((size, *weights.shape), dtype=np.float32)
-    bar = -np.inf
-    for start in range(0, DRAWS, size):
-        block = order[start : start + size]
-        if largest[block[0]] <= bar:
-            break
-        pairs = differences[: len(block)]
-        np.subtract(draws[block, :, None], draws[block, None, :], out=pairs)
-        pairs *= weights
-        largest[block] = pairs.reshape(len(block), -1).max(axis=1)
-        if len(fresh := largest[order[: start + size]]) >= top:
-            bar = np.partition(fresh, -top)[-top]
-    return float(bar)
+
+    def strip(first: int) -> Floats:
+        last = first + _STRIP
+        scale = np.triu(weights[first:last, first:])
+        undecided = np.ascontiguousarray(~worse[first:, first:last].T, np.float32)
+        size, some_decided = max(_BLOCK // scale.size, 1), not undecided.all()
+        largest = np.empty(len(draws))
+        for start in range(0, len(draws), size):
+            block = draws[start : start + size]
+            pairs = block[:, None, first:] - block[:, first:last, None]
+            pairs *= scale
+            earlier_worse = -pairs.min(axis=(1, 2))
+            if some_decided:
+                pairs *= undecided
+            largest[start : start + size] = np.maximum(earlier_worse, pairs.max(axis=(1, 2)))
+        return largest
+
+    if len(weights) <= _STRIP:
+        return strip(0)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        by_strip = np.array(list(pool.map(strip, range(0, len(weights), _STRIP))))
+    largest: Floats = by_strip.max(axis=0)
+    return largest

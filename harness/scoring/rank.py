@@ -25,12 +25,7 @@ from harness.scoring.leaderboard import (
     in_order,
 )
 from harness.scoring.ranges import rank_ranges
-from harness.scoring.score import Scorer, resolve_cutoff
-
-HARD_PREDICTIONS_NOTE = (
-    "Every prediction is exactly 0 or 1, so each miss costs 36 in log-loss. "
-    "Return probabilities, not classes."
-)
+from harness.scoring.score import Scorer, hard_predictions_note, resolve_cutoff
 
 
 class _Part:
@@ -77,7 +72,8 @@ def rank_entries(
 
     def part(mask: NDArray[np.bool_]) -> _Part:
         rows = np.flatnonzero(mask)
-        scorer = Scorer(answers.labels[rows], train_share, threshold, decimals)
+        groups = None if answers.groups is None else answers.groups[rows]
+        scorer = Scorer(answers.labels[rows], train_share, threshold, decimals, groups)
         return _Part(scored, rows, scorer, rank_by)
 
     if not (answers.private if final else answers.public).any():
@@ -134,13 +130,13 @@ def _standings(part: _Part, seed: int) -> list[Standing]:
     scorer = part.scorer
     losses = [part.scores[run.team].loss(part.rank_by) for run in part.runs]
     by_row = (scorer.row_losses(part.rank_by, part.predictions(run)) for run in part.runs)
-    ranges = rank_ranges(losses, by_row, len(part.rows), seed, scorer.rounding)
+    ranges = rank_ranges(losses, by_row, scorer.sample, seed, scorer.rounding)
     exact = scorer.decimals is None
     standings = []
     for run, (low, high) in zip(part.runs, ranges, strict=True):
         p, score = part.predictions(run), part.scores[run.team]
-        if ((p == 0) | (p == 1)).all():
-            run = replace(run, message=f"{run.message} {HARD_PREDICTIONS_NOTE}")
+        if note := hard_predictions_note(p):
+            run = replace(run, message=f"{run.message} {note}")
         standing = replace(
             _unranked(run),
             rank=part.rank(run.team),
@@ -163,9 +159,7 @@ def _winners(scores: Mapping[str, Score], name: ScoreName) -> tuple[str, ...]:
 
 def _blend(public: _Part, private: _Part) -> tuple[Blend, dict[str, float]]:
     candidates = public.runs[:MOST_CANDIDATES]
-    name = (
-        public.rank_by if public.scorer.baseline.value(public.rank_by) is not None else "log_loss"
-    )
+    name = public.scorer.usable(public.rank_by)
     weights = blend_weights([public.predictions(run) for run in candidates], public.scorer, name)
     chosen = [(run, weight) for run, weight in zip(candidates, weights, strict=True) if weight]
     predictions = np.sum([weight * private.predictions(run) for run, weight in chosen], axis=0)

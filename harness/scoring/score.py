@@ -1,19 +1,16 @@
 """One set of predictions: its scores, and its gains over the baseline."""
 
-import math
 from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from harness import metrics
 from harness.metrics import TOLERANCE, Floats, ScoreName
 from harness.scoring.leaderboard import HEADLINE_SCORES, Gain, Score
+from harness.scoring.sample import CONFIDENCE, NO_ERROR, Sample
 
-CONFIDENCE = 0.95
-NO_ERROR = 1e-13
-"""A standard error this small is zero but for rounding, and decides nothing."""
 _STANDARD_ERRORS = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 
 
@@ -32,19 +29,28 @@ def score(labels: ArrayLike, predictions: ArrayLike, cutoff: float) -> Score:
     )
 
 
-def standard_error(differences: Floats) -> float:
-    """Of the mean of per-row differences."""
-    rows = len(differences)
-    return float(differences.std(ddof=1)) / math.sqrt(rows) if rows > 1 else 0.0
+def hard_predictions_note(predictions: Floats) -> str:
+    if ((predictions != 0) & (predictions != 1)).any():
+        return ""
+    return (
+        "Every prediction is exactly 0 or 1, so each miss costs 36 in log-loss. "
+        "Return probabilities, not classes."
+    )
 
 
 class Scorer:
     """Scores any number of predictions on the same rows, against the same baseline."""
 
     def __init__(
-        self, labels: ArrayLike, train_share: float, cutoff: float, decimals: int | None = None
+        self,
+        labels: ArrayLike,
+        train_share: float,
+        cutoff: float,
+        decimals: int | None = None,
+        groups: NDArray[np.int64] | None = None,
     ) -> None:
         self.labels = np.asarray(labels, dtype=bool)
+        self.sample = Sample(len(self.labels), groups)
         self.cutoff, self.decimals = cutoff, decimals
         self.rounding = 0.0 if decimals is None else 10.0**-decimals
         constant = np.full(len(self.labels), train_share)
@@ -55,6 +61,10 @@ class Scorer:
         exact = score(self.labels, predictions, self.cutoff)
         return exact if self.decimals is None else exact.rounded(self.decimals)
 
+    def usable(self, name: ScoreName) -> ScoreName:
+        """Log-loss stands in for AUC on rows of one class."""
+        return "log_loss" if self.baseline.value(name) is None else name
+
     def row_losses(self, name: ScoreName, predictions: Floats) -> Floats:
         return metrics.row_losses(name, self.labels, predictions, self.cutoff)
 
@@ -62,8 +72,8 @@ class Scorer:
         gains = {}
         for name, baseline_losses in self._baseline_losses.items():
             value = self._round(self.baseline.loss(name) - own.loss(name))
-            error = standard_error(baseline_losses - self.row_losses(name, predictions))
-            margin = self._round(_STANDARD_ERRORS * error + self.rounding)
+            error = self.sample.standard_error(baseline_losses - self.row_losses(name, predictions))
+            margin = self._round(self.sample.widen(_STANDARD_ERRORS) * error + self.rounding)
             low, high = self._round(value - margin), self._round(value + margin)
             # A copy of the baseline must not beat it by a rounding error.
             beats = value > TOLERANCE

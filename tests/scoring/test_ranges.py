@@ -3,15 +3,22 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
+from projects import LOGISTIC
+from scipy import stats
 
 from harness import metrics
-from harness.scoring.ranges import rank_ranges
+from harness.scoring.ranges import _largest_differences, rank_ranges
+from harness.scoring.sample import Sample
 from harness.scoring.score import Scorer
 
 
-def ranges_of(losses, seed=0):
-    return rank_ranges([row.mean() for row in losses], losses, len(losses[0]), seed)
+def ranges_of(losses, seed=0, groups=None):
+    means = np.mean(losses, axis=1)
+    order = means.argsort()
+    found = rank_ranges(means[order], np.array(losses)[order], Sample(len(losses[0]), groups), seed)
+    return [found[place] for place in order.argsort()]
 
 
 def plain_ranges(losses, bar_factor, steps=100):
@@ -38,6 +45,14 @@ def test_ranges_agree_with_a_plain_statement_of_the_method(make_class):
     narrow, wide = plain_ranges(losses, 0.97), plain_ranges(losses, 1.03)
     assert (wide[:, 0] <= ours[:, 0]).all() and (ours[:, 0] <= narrow[:, 0]).all()
     assert (narrow[:, 1] <= ours[:, 1]).all() and (ours[:, 1] <= wide[:, 1]).all()
+
+
+def test_the_largest_differences_leave_out_decided_pairs_in_a_class_of_several_strips():
+    random = np.random.default_rng(0)
+    draws, weights = random.normal(size=(70, 150)), random.random((150, 150))
+    weights, worse = weights + weights.T, np.tril(random.random((150, 150)) < 0.7, -1)
+    pairs = (draws[:, :, None] - draws[:, None, :]) * weights
+    assert (_largest_differences(draws, weights, worse) == pairs[:, ~worse].max(axis=1)).all()
 
 
 def test_decided_pairs_lower_the_bar_for_the_rest():
@@ -113,3 +128,84 @@ print(hashlib.sha256(products.tobytes() + ranges._normal_draws(products, 0).toby
         for threads in ("1", "2")
     }
     assert len(digests) == 1
+
+
+def visits(random, sizes):
+    """Synthetic patients who tend to repeat their label, and five equally good entries that each
+    misjudge a patient in the same way at every visit."""
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    log_odds = random.normal(-1, 1.5, len(sizes))[groups]
+    labels = log_odds + random.logistic(size=len(sizes))[groups] + random.normal(size=len(groups))
+    misjudged = log_odds + random.normal(size=(5, len(sizes)))[:, groups]
+    return groups, labels > 0, 1 / (1 + np.exp(-misjudged))
+
+
+GROUP_SIZES = {
+    "patients": [1, 1, 2, 3, 13] * 40,
+    "a few clinics": [60] * 8,
+    "one large group": [200] + [2] * 150,
+}
+
+
+@pytest.mark.parametrize(
+    ("shape", "name"),
+    [*((shape, "log_loss") for shape in GROUP_SIZES), ("patients", "auc"), ("patients", "error")],
+)
+def test_ranges_hold_where_rows_come_in_groups(shape, name):
+    random, covered = np.random.default_rng(0), []
+    for seed in range(200):
+        groups, y, entries = visits(random, GROUP_SIZES[shape])
+        losses = [metrics.row_losses(name, y, p, 0.5) for p in entries]
+        covered.append([set(ranges_of(losses, seed, g)) == {(1, 5)} for g in (groups, None)])
+    grouped, as_independent = np.mean(covered, axis=0)
+    assert grouped >= 0.92 and as_independent < 0.5
+    assert shape != "patients" or grouped < 0.99, "ranges that never decide would cover anything"
+
+
+def test_gain_intervals_hold_where_rows_come_in_groups():
+    random = np.random.default_rng(0)
+
+    def gains(repeats):
+        groups, y, entries = visits(random, GROUP_SIZES["patients"] * repeats)
+        scorer = Scorer(y, 0.3, 0.5, groups=groups)
+        return scorer.gains(entries[0], scorer.score(entries[0]))
+
+    samples = [gains(1) for _ in range(1000)]
+    for name, true in gains(500).items():
+        assert 0.93 < np.mean([s[name].low <= true.value <= s[name].high for s in samples]) < 0.98
+
+
+def test_the_error_over_groups_is_the_jackknifes_and_the_bar_is_students():
+    random = np.random.default_rng(0)
+    groups, values = 7 * random.geometric(0.2, 300), random.normal(size=300)
+    without = [values[groups != group].mean() for group in np.unique(groups)]
+    jackknife = np.sqrt((len(without) - 1) * np.var(without))
+    assert Sample(300, groups).standard_error(values) == pytest.approx(jackknife)
+    for count in (5, 10, 100):
+        widened = Sample(300, np.arange(300) % count).widen(stats.norm.ppf(0.975))
+        assert widened == pytest.approx(stats.t.ppf(0.975, count - 1), rel=0.01)
+
+
+@pytest.mark.parametrize("groups", [np.arange(300), np.zeros(300, int)], ids=["all apart", "one"])
+def test_groups_that_say_nothing_leave_the_rows_independent(groups):
+    values, sample = np.random.default_rng(0).normal(size=300), Sample(300, groups)
+    assert sample.standard_error(values) == pytest.approx(stats.sem(values))
+    assert sample.widen(2.0) == 2.0
+
+
+def test_repeating_each_patients_row_narrows_nothing_once_the_group_is_named(project):
+    for name in ("train", "test"):
+        path = project.folder / f"data/{name}.csv"
+        table = pd.read_csv(path).rename(columns={"id": "patient"})
+        pd.concat([table] * 4, ignore_index=True).to_csv(path, index_label="id")
+    project.submit("ours", LOGISTIC)
+    project.add_rules('drop = ["patient"]')
+
+    def margin():
+        project.harness("run")
+        gain = project.results()["ours"]["gain"]["log_loss"]
+        return gain["high"] - gain["value"]
+
+    as_independent = margin()
+    project.add_rules('[tuning]\ngroup = "patient"')
+    assert margin() / as_independent == pytest.approx(2, rel=0.02)
