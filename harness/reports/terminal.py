@@ -16,6 +16,7 @@ _HEADERS: dict[ScoreName, str] = {
 
 
 def leaderboard_text(leaderboard: Leaderboard) -> str:
+    leaderboard = leaderboard.shown()
     ranking, left_out = _ranking(leaderboard)
     legend = wording.legend(leaderboard)
     if left_out:

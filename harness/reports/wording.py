@@ -62,14 +62,24 @@ def rank_cells(board: Leaderboard, line: Standing | Baseline | Blend) -> dict[st
     return cells
 
 
+def scored_rows(board: Leaderboard) -> str:
+    return counted(board.rows, "test row" if board.scored == "all" else f"{board.scored} test row")
+
+
+def why_no_blend(board: Leaderboard) -> str:
+    """Empty unless `Leaderboard.shown` has left out a blend that had a choice of entries."""
+    alone = [entry.team for entry in board.ranked if entry.blend_weight]
+    if board.blend or not alone or len(board.ranked) < 2:
+        return ""
+    return f"There is no class blend: on the public rows, averaging did not improve on {alone[0]}."
+
+
 def rules(board: Leaderboard) -> list[str]:
-    kind = "test" if board.scored == "all" else f"{board.scored} test"
     direction = "higher" if board.rank_by == "auc" else "lower"
     cutoff = f"{board.cutoff:.6g}" + (" (the training share)" * board.cutoff_is_prevalence)
     return [
         f"{'Final ranking' if board.scored == 'private' else 'Ranked'} by "
-        f"{SCORE_WORDS[board.rank_by]} ({direction} is better) on "
-        f"{counted(board.rows, f'{kind} row')}.",
+        f"{SCORE_WORDS[board.rank_by]} ({direction} is better) on {scored_rows(board)}.",
         f"A probability above the cutoff of {cutoff} counts as a yes. The baseline gives every row "
         f"the training share of positives, {board.baseline.probability:.6g}, so it says "
         f"{'yes' if board.baseline.says_yes else 'no'} to everyone.",
@@ -119,6 +129,8 @@ def legend(board: Leaderboard) -> list[str]:
             "Class blend: an average of entries, chosen on the public rows. It has no rank. "
             f"Weights: {listed(weights, most=len(weights))}."
         )
+    elif reason := why_no_blend(board):
+        sentences.append(reason)
     if board.baseline.score.auc is None:
         sentences.append("AUC is empty, because the scored rows hold only one class.")
     shown = [(one.rank, score_text(board, one.score, board.rank_by)) for one in board.ranked]

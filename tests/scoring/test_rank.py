@@ -12,6 +12,7 @@ from harness.errors import InputError
 from harness.metrics import SCORE_WORDS
 from harness.records import Run, Status
 from harness.reports.files import leaderboard_files
+from harness.reports.pages.leaderboard import leaderboard_pages
 from harness.reports.terminal import leaderboard_text
 from harness.scoring.leaderboard import Leaderboard
 
@@ -119,6 +120,10 @@ def test_the_final_ranking_shows_the_fall_of_an_entry_fitted_to_the_public_rows(
     assert moves == [("a", 2, 1), ("b", 3, 1), ("over", 1, -2)]
     assert by_team(board)["over"].blend_weight == 1, "the blend is chosen on public rows alone"
     assert board.blend.score == by_team(board)["over"].score
+    text, page = leaderboard_text(board), leaderboard_pages(board)["index.html"].decode()
+    assert all("averaging did not improve on over" in shown for shown in (text, page))
+    assert not any("(class blend)" in shown for shown in (text, board._repr_html_()))
+    assert "Class blend" not in page
 
 
 def test_the_blend_is_the_weighted_average_and_beats_its_noisy_members(make_class):
@@ -131,6 +136,7 @@ def test_the_blend_is_the_weighted_average_and_beats_its_noisy_members(make_clas
     blended = sum(weights[team] * p for team, p in entries.items())[rows.private]
     assert board.blend.score.log_loss == pytest.approx(log_loss(rows.labels[rows.private], blended))
     assert board.lines()[0] is board.blend and board.entries[0].rank == 1
+    assert "(class blend)" in leaderboard_text(board)
 
 
 def test_rounded_scores_alone_decide_a_rounded_leaderboard(make_class):

@@ -28,7 +28,7 @@ def leaderboard_pages(
 
     `links` are labels and URLs for the top bar, and `scripts` are URLs to load as well.
     """
-    has_reports = board.decimals is None
+    board, has_reports = board.shown(), board.decimals is None
     gains = {
         name: gain_scale([entry.gains[name] for entry in board.ranked]) for name in HEADLINE_SCORES
     }
