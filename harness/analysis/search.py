@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from harness.metrics import ScoreName
+from harness.worker.tuning.trial import Plain, State
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,7 @@ class Attempt:
 
     number: int
     """From 1."""
-    state: Literal["complete", "stopped", "failed"]
+    state: State
     """A stopped trial trailed the best one, and was not fitted on the remaining folds."""
     score: float | None
     """On the score's own scale. For a stopped trial an estimate; None for a failed one."""
@@ -21,7 +22,7 @@ class Attempt:
     """The best complete score up to here, the defaults' included."""
     folds: int
     """How many folds it was scored on."""
-    params: Mapping[str, bool | int | float | str | None]
+    params: Mapping[str, Plain]
     """As drawn. In a conditional space, trials differ in their names."""
     message: str
     """Why it failed. Team's text."""

@@ -71,7 +71,10 @@ def _parameters(trials: list[Trial]) -> tuple[Parameter, ...]:
 
 
 def _main_effect(values: list[Plain], ranks: list[int], categorical: bool) -> float:
-    """The ranks' sum of squares between bins of a parameter, less what chance alone would give."""
+    """The ranks' sum of squares between bins of a parameter, less what chance alone would give.
+
+    Optuna's own measure looks at the best tenth of the trials, and so needs far more of them.
+    """
     if len(values) < 2 * _TRIALS_PER_BIN:
         return 0.0
     bins: list[Plain] = values

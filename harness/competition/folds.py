@@ -19,8 +19,9 @@ _HANDFULS_PER_FOLD = 20
 def make_folds(split: Split, count: int, seed: int) -> list[Fold]:
     """`count` folds, each with both classes on both sides."""
     labels = np.asarray(split.y_train, dtype=np.int64)
-    groups = np.arange(len(labels)) if split.groups is None else split.groups
-    groups = np.unique(groups, return_inverse=True)[1]
+    groups = np.arange(len(labels))
+    if split.groups is not None:
+        groups = np.unique(split.groups, return_inverse=True)[1]
     _require_enough(labels, groups, count, "rows" if split.groups is None else "groups")
     if split.times is None:
         place = _deal(labels, groups, count, seed)
@@ -46,8 +47,11 @@ def _deal(labels: Rows, groups: Rows, count: int, seed: int) -> Rows:
     positives = np.bincount(groups, weights=labels)
     sizes = np.bincount(groups)
     shares = np.column_stack([sizes - positives, positives]) / np.bincount(labels)
-    order = np.lexsort((np.random.default_rng(seed).permutation(len(sizes)), positives, -sizes))
-    kinds = np.split(order, np.flatnonzero(np.diff(shares[order], axis=0).any(axis=1)) + 1)
+    shuffled = np.empty(len(sizes), dtype=np.int64)
+    shuffled[np.random.default_rng(seed).permutation(len(sizes))] = np.arange(len(sizes))
+    kind = (positives - sizes * (sizes.max() + 1))[shuffled]
+    by_kind = kind.argsort(kind="stable")
+    kinds = np.split(shuffled[by_kind], np.flatnonzero(np.diff(kind[by_kind])) + 1)
     held = np.zeros((count, 2))
     place = np.empty(len(sizes), dtype=np.int64)
     for alike in kinds:
@@ -97,8 +101,8 @@ def _require_enough(labels: Rows, groups: Rows, count: int, unit: str) -> None:
 def _require_both_classes(labels: Rows, folds: list[Fold], setting: str) -> None:
     for number, fold in enumerate(folds, start=1):
         for side, rows in zip(("to fit on", "to hold out"), fold, strict=True):
-            for label, name in enumerate(_CLASSES):
-                if not (labels[rows] == label).any():
+            for name, found in zip(_CLASSES, np.bincount(labels[rows], minlength=2), strict=True):
+                if not found:
                     raise InputError(
                         f"Fold {number} of {len(folds)} has no {name} row {side}, but a fold "
                         f"needs both classes.\nLower folds, or remove {setting}, under [tuning] "

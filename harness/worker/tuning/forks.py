@@ -5,13 +5,15 @@ stays as it was, whatever the fits change.
 """
 
 import os
+import pickle
 import signal
+import socket
 import sys
 import threading
 import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from multiprocessing.connection import Connection, Pipe, wait
+from multiprocessing.connection import wait
 from typing import Any, NoReturn
 
 from harness.worker import limits
@@ -34,7 +36,7 @@ class Lost:
 @dataclass
 class _Fork:
     pid: int
-    line: Connection
+    line: socket.socket
     deadline: float = 0.0
     outdated: bool = False
 
@@ -55,7 +57,7 @@ class Forks:
     def start(self, name: Hashable, task: Any) -> None:
         fork = self._idle.pop() if self._idle else self._fork()
         fork.deadline = time.monotonic() + self._seconds
-        fork.line.send(task)
+        _send(fork.line, task)
         self._busy[name] = fork
 
     def replies(self) -> list[tuple[Any, Any]]:
@@ -65,7 +67,7 @@ class Forks:
         replies = []
         for name, fork in list(self._busy.items()):
             if fork.line in ready:
-                replies.append((name, self._receive(self._busy.pop(name))))
+                replies.append((name, self._reply_of(self._busy.pop(name))))
             elif time.monotonic() >= fork.deadline:
                 self.cancel(name)
                 replies.append((name, Lost(f"stopped at {limits.time_limit(self._seconds)}")))
@@ -87,10 +89,10 @@ class Forks:
             self.cancel(name)
         self.renew()
 
-    def _receive(self, fork: _Fork) -> Any:
+    def _reply_of(self, fork: _Fork) -> Any:
         try:
-            reply, reusable = fork.line.recv()
-        except (EOFError, OSError):
+            reply, reusable = _receive(fork.line)
+        except (EOFError, OSError, pickle.UnpicklingError):
             code = _end(fork)
             if code == _OVER_MEMORY:
                 return Lost(f"stopped at {limits.memory_limit(self._memory_mb)}", over_memory=True)
@@ -104,7 +106,7 @@ class Forks:
         return reply
 
     def _fork(self) -> _Fork:
-        ours, theirs = Pipe()
+        ours, theirs = socket.socketpair()
         _flush()
         if (pid := os.fork()) == 0:
             ours.close()
@@ -112,14 +114,14 @@ class Forks:
         theirs.close()
         return _Fork(pid, ours)
 
-    def _serve(self, line: Connection) -> NoReturn:
+    def _serve(self, line: socket.socket) -> NoReturn:
         try:
             threading.Thread(target=self._watch_memory, daemon=True).start()
             while True:
-                answer = self._work(line.recv())
+                answer = self._work(_receive(line))
                 _flush()
                 self._check_memory()
-                line.send(answer)
+                _send(line, answer)
                 del answer
         finally:
             os._exit(1)
@@ -153,6 +155,17 @@ class NoForks(Forks):
 
     def replies(self) -> list[tuple[Any, Any]]:
         return [self._replies.pop()]
+
+
+def _send(line: socket.socket, message: Any) -> None:
+    # Streamed: a reply can hold a whole prepared fold, which a Pipe would copy three more times.
+    with line.makefile("wb") as stream:
+        pickle.dump(message, stream, protocol=5)
+
+
+def _receive(line: socket.socket) -> Any:
+    with line.makefile("rb") as stream:
+        return pickle.load(stream)
 
 
 def _end(fork: _Fork) -> int:
