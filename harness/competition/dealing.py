@@ -25,8 +25,8 @@ def divide(draft: Draft, request: InitRequest) -> tuple[Draft, list[str]]:
     assert request.shares
     rules = draft.rules.data
     whole = draft.typed[rules.train]
-    with draft.staged() as folder:
-        table = read_source(folder / rules.train, rules.train, rules)
+    with draft.faults_as_typed():
+        table = read_source(draft.files[rules.train], rules.train, rules)
         aside = match_columns(table.columns, filter(None, [rules.target, rules.id, *rules.drop]))
         target = table[aside[rules.target]]
         labels = resolve_classes(target, rules, rules.train).encode(target, rules.train)
@@ -34,8 +34,9 @@ def divide(draft: Draft, request: InitRequest) -> tuple[Draft, list[str]]:
 
     def content() -> bytes:
         # The labels alone would not do: those of a table sorted by class are easy to guess.
-        known = table.drop(columns=[column for name, column in aside.items() if name != rules.id])
-        return digest(labels, secret_key((c.array for _, c in known.items()), len(table), 0))
+        # With ids to say whose they are, a corrected cell or a dropped column moves no row.
+        naming = table[[aside[rules.id]]] if rules.id else features
+        return digest(labels, secret_key((c.array for _, c in naming.items()), len(table), 0))
 
     draw = request.draw(content)
     labelled = np.flatnonzero(labels != UNLABELLED)
@@ -50,22 +51,26 @@ def divide(draft: Draft, request: InitRequest) -> tuple[Draft, list[str]]:
             frame = _with_usage(frame, draw.usage(labels[rows[part]], request.private))
         return csv_bytes(frame)
 
-    text = text_columns(features.select_dtypes("str").take(rows["train"]))
-    divided = draft.with_tables({part: part_file(part) for part in rows})
-    paths = {part: getattr(divided.rules.data, part) for part in rows}
-    own = {
-        **{
-            path: old.model_dump(exclude_unset=True)
-            for path, old in divided.rules.data.file.items()
-        },
-        **{path: {"decimal": "."} if rules.decimal == "," else {} for path in paths.values()},
-    }
-    divided = divided.with_settings(text=list(dict.fromkeys([*rules.text, *text])), file=own)
-    named = {path: f"the {part} part of {whole}" for part, path in paths.items()}
+    text = text_columns(features, rows["train"])
     leaks = order_leaks(labels, whole)
     if request.seed is not None and (request.stratify or leaks):
         leaks += seed_leaks(whole)
-    return replace(divided, typed={**draft.typed, **named}), leaks
+    return _with_parts(draft, {part: part_file(part) for part in rows}, text), leaks
+
+
+def _with_parts(draft: Draft, parts: dict[str, bytes], text: list[str]) -> Draft:
+    """With the settings by which the parts read back as the whole table did."""
+    rules, divided = draft.rules.data, draft.with_tables(parts)
+    own = {
+        path: old.model_dump(exclude_unset=True) for path, old in divided.rules.data.file.items()
+    }
+    typed = dict(draft.typed)
+    for part in parts:
+        path = getattr(divided.rules.data, part)
+        own[path] = {"decimal": "."} if rules.decimal == "," else {}
+        typed[path] = f"the {part} part of {draft.typed[rules.train]}"
+    divided = divided.with_settings(text=list(dict.fromkeys([*rules.text, *text])), file=own)
+    return replace(divided, typed=typed)
 
 
 def _strata(target: pd.Series, labels: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -87,9 +92,9 @@ def mark_private(draft: Draft, data: Data, request: InitRequest) -> tuple[Draft,
     rules = draft.rules.data
     holder = "solution" if rules.solution else "test"
     path = getattr(rules, holder)
-    with draft.staged() as folder:
+    with draft.faults_as_typed():
         expect = list(data.plain(data.split.X_test).columns)
-        cells = open_table(folder / path, path, rules, expect, as_text=True)
+        cells = open_table(draft.files[path], path, rules, expect, as_text=True)
     _refuse_usage(bool(cells.find(USAGE) or data.answers.private.any()))
     places = data.test_order
     if rules.solution and rules.id:

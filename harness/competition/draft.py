@@ -1,7 +1,6 @@
 """A competition that init has not written yet: its rules, and its tables as bytes."""
 
 import re
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -68,21 +67,16 @@ class Draft:
         )
 
     @contextmanager
-    def staged(self) -> Iterator[Path]:
-        """A folder with the files. Faults found there are told in the user's own terms."""
-        with tempfile.TemporaryDirectory(prefix="harness-init-") as scratch:
-            folder = Path(scratch).resolve()
-            (folder / "data").mkdir()
-            for path, content in self.files.items():
-                (folder / path).write_bytes(content)
-            try:
-                yield folder
-            except InputError as error:
-                raise InputError(self._as_typed(str(error))) from None
+    def faults_as_typed(self) -> Iterator[None]:
+        """A fault found in the files is told in the user's own terms."""
+        try:
+            yield
+        except InputError as error:
+            raise InputError(self._as_typed(str(error))) from None
 
     def load(self) -> Data:
-        with self.staged() as folder:
-            return load_data(Competition(folder, self.rules))
+        with self.faults_as_typed():
+            return load_data(Competition(Path(), self.rules), self.files)
 
     def _as_typed(self, message: str) -> str:
         message = re.sub(

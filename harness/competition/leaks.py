@@ -18,7 +18,7 @@ _FEWEST_PER_CLASS = 12
 """With fewer rows, one column in thousands would line up by luck."""
 _MOST_PER_CLASS = 2000
 _MOST_NAMED = 10
-_FIRST_COLUMNS = 30
+_FIRST_COLUMNS = 20
 
 
 def find_leaks(data: Data) -> list[str]:
@@ -105,14 +105,14 @@ def scored_labels(answers: Answers) -> NDArray[np.int64]:
 
 def _shared_rows(data: Data) -> Iterator[str]:
     """Teams get the labels of the training and validation rows."""
-    test_ids, test = pd.Series(data.test_ids, dtype=object), data.split.X_test
+    test_ids, test = set(data.test_ids), data.split.X_test
     for part, ids, features in (
         ("train", data.train_ids, data.split.X_train),
         ("validation", data.validation_ids, data.split.X_validation),
     ):
-        if ids is not None and len(shared := test_ids[test_ids.isin(ids)]):
+        if ids is not None and (shared := test_ids.intersection(ids)):
             yield (
-                f'Ids in both {part} and test: {len(shared):,}, such as "{shared.min()}". Unless '
+                f'Ids in both {part} and test: {len(shared):,}, such as "{min(shared)}". Unless '
                 "each table numbers its rows afresh, remove those rows from one table."
             )
         if features is None:

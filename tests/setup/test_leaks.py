@@ -92,11 +92,21 @@ def test_without_a_seed_the_draw_hangs_on_what_no_kit_holds(init, options):
     assert (train.id == guessed_train.id).mean() < 0.05
 
 
-def test_the_labels_of_a_table_sorted_by_class_are_not_all_that_the_draw_hangs_on(init):
+@pytest.mark.parametrize("naming", [{"id": "id"}, {"drop": ["id"]}])
+def test_the_labels_of_a_table_sorted_by_class_are_not_all_that_the_draw_hangs_on(init, naming):
+    def test_ids(folder, table):
+        overview, _ = init(folder, data=table, split="75/25", **naming)
+        return pd.read_csv(overview.folder / "data/test.csv").id
+
     ordered = TABLE.sort_values("y")
-    guess = ordered.iloc[[1, 0, *range(2, 600)]]
-    test, guessed = (drawn(init, *call)[1] for call in (("lab", ordered), ("guess", guess)))
-    assert test.id.isin(guessed.id).mean() < 0.4
+    guess = ordered.iloc[[599, *range(1, 599), 0]].assign(y=ordered.y.to_numpy())
+    assert test_ids("lab", ordered).isin(test_ids("guess", guess)).mean() < 0.4
+
+
+def test_with_ids_a_corrected_or_dropped_column_moves_no_row(init):
+    before = drawn(init, "before", TABLE)[1]
+    after = drawn(init, "after", TABLE.assign(a=TABLE.a.abs()), drop=["colour"])[1]
+    assert before[["id", "Usage"]].equals(after[["id", "Usage"]])
 
 
 def test_without_a_seed_the_private_rows_of_a_fixed_test_table_are_secret_too(init):
