@@ -29,6 +29,14 @@ from harness.store.files import write_atomically
 # It needs no account, and owns nothing.
 ENTRY_USER = 54321
 _LONGEST_REPLY = 256 * 2**20
+# To change the code that scores, which runs as root, would be as good as to read the labels.
+_PROBE = """
+import harness, os, site, sys
+root = sys.argv[1]
+enters = any(os.access(f"{root}/{name}", os.X_OK) for name in ("source", "results"))
+code = [root, sys.prefix, *site.getsitepackages(), *harness.__path__]
+sys.exit(enters or any(os.access(folder, os.W_OK) for folder in code))
+"""
 
 
 class _Reply(BaseModel):
@@ -70,8 +78,7 @@ def _run(root: Path, entry: Entry, key: AnswerKey) -> Run:
 def _separate_user(root: Path, work: Path) -> dict[str, Any]:
     """Popen's arguments for a user shown to run Python and not to reach the labels; else none."""
     as_user: dict[str, Any] = {"user": ENTRY_USER, "group": ENTRY_USER, "extra_groups": []}
-    probe = "import harness, os, sys; sys.exit(any(os.access(p, os.X_OK) for p in sys.argv[1:]))"
-    command = [sys.executable, "-I", "-c", probe, f"{root}/source", f"{root}/results"]
+    command = [sys.executable, "-I", "-c", _PROBE, str(root)]
     try:
         subprocess.run(command, check=True, cwd="/", capture_output=True, **as_user)
         for path in (work, *work.rglob("*")):

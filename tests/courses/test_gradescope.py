@@ -77,9 +77,17 @@ def test_an_entry_that_reaches_for_the_labels_gets_a_zero_and_the_reason(layout)
 
 @pytest.mark.skipif(sys.platform != "linux", reason="takes Landlock away with seccomp")
 def test_without_landlock_an_entry_runs_as_another_user_or_not_at_all(layout):
+    layout.chmod(0o777)
     results = grade(layout, peeking(layout), landlock=False)
     assert results["score"] == 0
+    assert layout.stat().st_mode & 0o022 == 0
     assert "not a grade" in results["output"] or f"user {ENTRY_USER}" in str(results["tests"])
+
+
+def test_a_link_to_the_labels_is_not_followed_into_the_entry(layout):
+    (layout / "submission/notes.json").symlink_to("../source/answers.json")
+    results = grade(layout, LOGISTIC)
+    assert (results["score"], "is a link" in results["output"]) == (0, True)
 
 
 def test_the_zip_holds_no_private_label(course, layout):
