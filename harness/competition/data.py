@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from harness.competition.blocks import Blocks
 from harness.competition.digests import digest, keyed, opaque_ids, secret_key
@@ -19,7 +20,7 @@ from harness.competition.labels import UNLABELLED, one_spelling
 from harness.competition.long_table import LongTable
 from harness.competition.rules import Competition
 from harness.records import Answers, Split
-from harness.tables.text import Text, as_text
+from harness.tables.text import Text, as_text, to_pandas
 
 Ids = NDArray[np.object_]
 
@@ -62,6 +63,10 @@ class Part:
 
     def ids_of(self, rows: NDArray[np.int64]) -> Ids | None:
         return None if self.ids is None else self.ids.take(rows).to_numpy(zero_copy_only=False)
+
+    def labelled_ids(self) -> ExtensionArray | None:
+        """As pandas text, which spares a Python string for each."""
+        return None if self.ids is None else to_pandas(self.ids.take(self.labelled))
 
     def digest(self, *more: Any) -> bytes:
         return digest(*self.columns.names, *self.columns.hashes, self.ids, self.codes, *more)
@@ -113,8 +118,8 @@ class Data:
         return opaque_ids(self._key, self._test.size) if ids is None else ids
 
     @cached_property
-    def train_ids(self) -> Ids | None:
-        return self._train.ids_of(self._train.labelled)
+    def train_ids(self) -> ExtensionArray | None:
+        return self._train.labelled_ids()
 
     @cached_property
     def train_classes(self) -> NDArray[np.object_]:
@@ -122,8 +127,8 @@ class Data:
         return _classes(self._train)
 
     @cached_property
-    def validation_ids(self) -> Ids | None:
-        return self._validation.ids_of(self._validation.labelled) if self._validation else None
+    def validation_ids(self) -> ExtensionArray | None:
+        return self._validation.labelled_ids() if self._validation else None
 
     @cached_property
     def validation_classes(self) -> NDArray[np.object_] | None:
