@@ -30,7 +30,7 @@ def back_up(database: Database, target: Path) -> None:
             (draft / UPLOADS).mkdir(mode=0o700)
             for (path,) in paths:
                 os.mkdir(os.path.dirname(copied := os.path.join(draft, path)), 0o700)
-                shutil.copy(os.path.join(source, path), copied)
+                shutil.copyfile(os.path.join(source, path), copied)
             if (source / SET_ASIDE).exists():
                 shutil.copytree(source / SET_ASIDE, draft / SET_ASIDE, symlinks=True)
             draft.rename(target)

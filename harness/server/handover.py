@@ -67,7 +67,7 @@ def unscored_notice(database: Database) -> str:
     names = printable(listed(sorted({name for name, _ in rows})))
     notice = (
         f"Uploads that came in time and are not scored yet: {len(rows):,}, from {names}.\n"
-        "Run `harness serve` until `harness live queue` is empty."
+        "Let `harness serve` run until `harness live queue` is empty."
     )
     if any(held for _, held in rows):
         notice += " If one stays held, give it up with `harness live skip NAME --upload N`."

@@ -1,7 +1,7 @@
 """A running competition: its parts, and the threads that keep them going."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -45,7 +45,7 @@ def running(
     competition: Competition, data: Data, database: Database, fitter: Fitter
 ) -> Iterator[Live]:
     live = _prepare(competition, data, database, fitter)
-    tasks = (
+    tasks: tuple[Callable[[threading.Event], None], ...] = (
         *[live.judge.work] * fitter.runner.slots,
         live.judge.retry_held,
         live.publisher.follow,

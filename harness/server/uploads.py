@@ -60,17 +60,20 @@ class Upload:
         return self.status not in (None, Status.OK)
 
 
-_SELECT = f"SELECT {', '.join(field.name for field in fields(Upload))} FROM uploads"
+_COLUMNS = [field.name for field in fields(Upload)]
 
 
 def find_uploads(database: Database, where: str = "1", *values: object) -> list[Upload]:
     """In order of arrival."""
     uploads = []
-    for row in database.rows(f"{_SELECT} WHERE {where} ORDER BY id", *values):
-        *as_stored, state, use_cache, status, message, score, shown, refit = row
-        status, score = status and Status(status), score and Score(**json.loads(score))
-        parsed = (State(state), bool(use_cache), status, message, score, bool(shown), bool(refit))
-        uploads.append(Upload(*as_stored, *parsed))
+    statement = f"SELECT {', '.join(_COLUMNS)} FROM uploads WHERE {where} ORDER BY id"
+    for row in database.rows(statement, *values):
+        found = dict(zip(_COLUMNS, row, strict=True))
+        found["state"] = State(found["state"])
+        found["status"] = found["status"] and Status(found["status"])
+        found |= {flag: bool(found[flag]) for flag in ("use_cache", "shown", "refit")}
+        found["score"] = found["score"] and Score(**json.loads(found["score"]))
+        uploads.append(Upload(**found))
     return uploads
 
 

@@ -40,10 +40,10 @@ class Server:
         self.http = httpx.Client(trust_env=False, timeout=90, verify=False)
         self.process, self.port = None, 0
 
-    def start(self, *options):
+    def start(self, *options, inside=()):
         with self.journal.open("a") as journal:
             self.process = subprocess.Popen(
-                [*HARNESS, "serve", "--port", str(self.port), "--jobs", "2", *options],
+                [*inside, *HARNESS, "serve", "--port", str(self.port), "--jobs", "2", *options],
                 cwd=self.project.folder,
                 stdout=subprocess.PIPE,
                 stderr=journal,

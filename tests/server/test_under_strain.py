@@ -1,5 +1,6 @@
 import random
 import signal
+import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -84,3 +85,24 @@ def test_20_kills_lose_no_acknowledged_upload_and_leave_none_stuck(tmp_path):
             assert set(own.values()) <= {path.read_text() for path in stored}
         names = sorted(path.name for path in (project.folder / "submissions").iterdir())
         assert names == ["a.py", "b.py", "c.py"]
+
+
+def test_an_upload_that_meets_a_full_disk_is_held_and_then_redone_at_no_cost(tmp_path):
+    project = make_project(tmp_path / "competition", private=True)
+    (disk := tmp_path / "disk").mkdir()
+    mount = 'mount -t tmpfs -o size=2m none "$0" && TMPDIR="$0" exec "$@"'
+    with_small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, disk]
+    if subprocess.run([*with_small_disk, "true"], capture_output=True).returncode:
+        pytest.skip("cannot mount a tmpfs in a namespace")
+    with Server(project) as server:
+        team = server.team("honest")
+        server.start(inside=with_small_disk)
+        held = team.score(model(fit="with open('f', 'wb') as f: f.write(bytes(5 * 2**20))"))
+        assert (held["state"], held["status"]) == ("held", None)
+        assert "Free some space" in server.journal.read_text()
+        assert "live skip" in project.harness("run", "--final", expect=2).stderr
+        server.stop()
+
+        server.start()
+        assert team.result(1)["status"] == "ok"
+        assert (team.overview()["quota_left"], team.overview()["attempts_left"]) == (5, 20)
