@@ -1,14 +1,10 @@
 """What `harness explain` finds, as plain values. It holds nothing about any one row."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from harness.metrics import Confusion, Curves
-
-if TYPE_CHECKING:
-    from harness.models.summary import Summary
+from harness.models.summary import Summary
 
 SplitName = Literal["train", "cross-validation", "validation", "test"]
 

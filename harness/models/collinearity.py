@@ -26,10 +26,7 @@ def correlations(matrix: Matrix) -> Floats:
 
 def vif(matrix: Matrix) -> Floats:
     """1 / (1 - R²) of each column on the others: inf if exactly collinear, NaN if constant."""
-    return vif_from_correlations(correlations(matrix))
-
-
-def vif_from_correlations(correlation: Floats) -> Floats:
+    correlation = correlations(matrix)
     repeats = redundant_columns(correlation)
     free = [at for at in range(len(correlation)) if at not in repeats]
     factors = np.full(len(correlation), np.nan)

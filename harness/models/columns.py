@@ -70,7 +70,7 @@ def numbers(column: Column) -> Floats:
         times: Any = (pd.DatetimeIndex if is_date(column) else pd.TimedeltaIndex)(column.array)
         if is_date(column):
             times = times - pd.Timestamp(0, unit="s", tz="UTC" if times.tz else None)
-        return np.asarray(times.total_seconds()) / 86_400
+        return np.asarray(times.total_seconds(), dtype=np.float64) / 86_400
     try:
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
     except (TypeError, ValueError):

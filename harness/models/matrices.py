@@ -41,13 +41,8 @@ def dense(matrix: Matrix) -> Floats:
 
 
 def sparse_frame(matrix: Matrix, names: Sequence[str], index: Any = None) -> pd.DataFrame:
-    # DataFrame.sparse.from_spmatrix would read the unstored floats as NaN.
     matrix = sparse.csc_array(matrix, dtype=np.float64)
     matrix.sum_duplicates()
-    columns = {
-        name: pd.arrays.SparseArray.from_spmatrix(  # type: ignore[attr-defined]
-            sparse_column(matrix.shape[0], matrix.indices[start:end], matrix.data[start:end])
-        )
-        for name, start, end in zip(names, matrix.indptr[:-1], matrix.indptr[1:], strict=True)
-    }
-    return pd.DataFrame(columns, index=index, copy=False)
+    accessor: Any = pd.DataFrame.sparse
+    frame: pd.DataFrame = accessor.from_spmatrix(matrix, index, names)
+    return frame

@@ -173,7 +173,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         frame = frames.as_frame(self, X, fitting=False)
         # Walking the columns costs half as much as looking each one up.
-        given = dict(frame.items())
+        given = {str(name): column for name, column in frame.items()}
         encoded = (
             output
             for encoder in self.encoders_

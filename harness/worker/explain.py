@@ -172,7 +172,7 @@ def _units(before: list[Any], last: Any) -> tuple[dict[str, tuple[float, float]]
 
 def _references(before: list[Any], last: Any) -> str:
     """After a selection, the levels that were left out would count as the reference too."""
-    encoders = [step for step in before[-1:] if isinstance(step, Preprocessor)]
+    encoders: list[Any] = [step for step in before[-1:] if isinstance(step, Preprocessor)]
     encoders += [last.design_] if type(last) is Logit else []
     levels = [
         f"{quoted(level)} for {column}"
