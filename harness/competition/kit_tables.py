@@ -1,18 +1,15 @@
 """The tables and rules of a kit, built from what entries see and never from the answers."""
 
 from itertools import chain
+from typing import Any
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from harness.competition.data_rules import DataRules
 from harness.competition.loading import Data
 from harness.competition.rules import Rules
 from harness.tables.names import find_column, match_columns
 from harness.tables.write import text_columns
-
-Ids = NDArray[np.object_]
 
 
 def kit_tables(rules: Rules, data: Data) -> dict[str, pd.DataFrame]:
@@ -53,7 +50,7 @@ def kit_rules(rules: Rules, data: Data, tables: dict[str, pd.DataFrame]) -> Rule
     return rules.model_copy(update={"data": DataRules.model_validate(settings)})
 
 
-def _with_ids(data: Data, features: pd.DataFrame, ids: Ids | None, part: str) -> pd.DataFrame:
+def _with_ids(data: Data, features: pd.DataFrame, ids: Any, part: str) -> pd.DataFrame:
     named = [f"{part}-{row + 1}" for row in range(len(features))] if ids is None else ids
     return pd.concat([pd.Series(named, name=data.id_name, dtype=str), data.plain(features)], axis=1)
 

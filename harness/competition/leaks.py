@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.competition.loading import Data
 from harness.records import Answers
+from harness.tables.text import Text, from_pandas
 
 # Line rows of both classes up by a column. If the column says nothing, the class changes at every
 # other step; if it gives the target away, hardly ever. One sort tests a column of any type.
@@ -90,7 +92,7 @@ def id_tells_test_labels(data: Data) -> bool:
     return data.answers is not None and _ids_line_up(data.test_ids, scored_labels(data.answers))
 
 
-def _ids_line_up(ids: NDArray[np.object_], labels: NDArray[np.int64]) -> bool:
+def _ids_line_up(ids: Any, labels: NDArray[np.int64]) -> bool:
     rows = _balanced_sample(labels)
     text = pd.Series(ids[rows], dtype=str)
     # An id can tell by its start, by its size as a number, or by its end.
@@ -105,12 +107,13 @@ def scored_labels(answers: Answers) -> NDArray[np.int64]:
 
 def _shared_rows(data: Data) -> Iterator[str]:
     """Teams get the labels of the training and validation rows."""
-    test_ids, test = set(data.test_ids), data.split.X_test
+    test_ids, test = _as_text(data.test_ids), data.split.X_test
     for part, ids, features in (
         ("train", data.train_ids, data.split.X_train),
         ("validation", data.validation_ids, data.split.X_validation),
     ):
-        if ids is not None and (shared := test_ids.intersection(ids)):
+        known_ids = _as_text(() if ids is None else ids)
+        if shared := known_ids.filter(pc.is_in(known_ids, test_ids)).to_pylist():
             yield (
                 f'Ids in both {part} and test: {len(shared):,}, such as "{min(shared)}". Unless '
                 "each table numbers its rows afresh, remove those rows from one table."
@@ -131,6 +134,10 @@ def _shared_rows(data: Data) -> Iterator[str]:
                 f"of {part} in every feature. If they are the same records, keep each only once."
                 f"{chance if repeated else ''}"
             )
+
+
+def _as_text(ids: Any) -> Text:
+    return from_pandas(pd.Series(ids, dtype=str))
 
 
 def _row_hashes(features: pd.DataFrame) -> pd.Series:
