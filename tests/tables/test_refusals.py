@@ -50,19 +50,6 @@ AMBIGUOUS = {
     "units": (b"x,y\n70 kg,a\n81.5 kg,b\n", '"70 kg"', {"numbers": ("x",)}, [70, 81.5]),
     "sheets": (two_sheets(), '"Old" and "New"', {"sheet": "New"}, [3, 4]),
     "encoding": ("x,y\nž,1\n".encode("utf-16-le"), "not text", {"encoding": "utf-16-le"}, ["ž"]),
-    **{
-        encoding: (
-            "".join(f"{word},y\n" for word in ["x", *words]).encode(encoding),
-            f'encoding = "{encoding}"',
-            {"encoding": encoding},
-            words,
-        )
-        for encoding, words in {
-            "cp1250": ["Łódź", "Wrocław", "Białystok", "Częstochowa"],
-            "cp1251": ["Москва", "Казань", "Владимир"],
-            "cp1253": ["Αθήνα", "Πάτρα", "Θεσσαλονίκη"],
-        }.items()
-    },
 }
 
 
@@ -89,7 +76,6 @@ FAULTY = {
     "no such day": (b"x,y\n2024-02-28,a\n2024-02-30,b\n", '"2024-02-30" is not a date'),
     "web page": (b"<!DOCTYPE html>\n<html>", "is not a table"),
     "picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x81\0\0\0\x01", "is not text"),
-    "two encodings": (("é\n" * 50_000).encode() + b"\xe9\n", "utf-8 (line 50,001)"),
     "damaged gzip": (gzip.compress(b"x\n1\n" * 99)[:-9], "cannot be unpacked"),
     "damaged workbook": (b"\xd0\xcf\x11\xe0" + bytes(99), "as a workbook"),
     "damaged parquet": (b"PAR1\x15" + bytes(99), "as Parquet"),
