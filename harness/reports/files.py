@@ -15,7 +15,7 @@ def leaderboard_files(leaderboard: Leaderboard) -> dict[str, bytes]:
     return {
         "leaderboard.json": leaderboard_json(leaderboard),
         "leaderboard.csv": _csv(leaderboard),
-        "leaderboard.md": _markdown(leaderboard).encode(),
+        "leaderboard.md": _markdown(leaderboard.shown()).encode(),
     }
 
 

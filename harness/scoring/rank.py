@@ -130,7 +130,7 @@ def _standings(part: _Part, seed: int) -> list[Standing]:
     scorer = part.scorer
     losses = [part.scores[run.team].loss(part.rank_by) for run in part.runs]
     by_row = (scorer.row_losses(part.rank_by, part.predictions(run)) for run in part.runs)
-    ranges = rank_ranges(losses, by_row, scorer.sample, seed, scorer.rounding)
+    ranges = rank_ranges(losses, by_row, scorer.sample_for(part.rank_by), seed, scorer.rounding)
     exact = scorer.decimals is None
     standings = []
     for run, (low, high) in zip(part.runs, ranges, strict=True):

@@ -1,6 +1,8 @@
 """The scored rows as a sample: what in it is independent, and so how sure a mean over it is."""
 
+import copy
 import math
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +21,7 @@ class Sample:
         self.size = rows
         """How many independent parts it has."""
         self._groups: NDArray[np.intp] | None = None
+        self._freedom = math.inf
         if groups is None:
             return
         _, places, sizes = np.unique(groups, return_inverse=True, return_counts=True)
@@ -26,8 +29,14 @@ class Sample:
         if 1 < len(sizes) < rows:
             self.size, self._groups = len(sizes), places
             self._stretch = (self.size - 1) / (rows - sizes)
-            # Kish's count: a few large groups among many small ones are worth only a few.
-            self._freedom = max(rows**2 / int(np.square(sizes).sum()) - 1, 1.0)
+            self._freedom = _degrees_of_freedom(sizes)
+
+    def resting_on(self, rows: NDArray[np.bool_]) -> Self:
+        """For a score whose spread comes mostly from these rows."""
+        fewer = copy.copy(self)
+        parts = np.flatnonzero(rows) if self._groups is None else self._groups[rows]
+        fewer._freedom = min(self._freedom, _degrees_of_freedom(np.bincount(parts)))
+        return fewer
 
     def parts(self, row_values: Floats) -> Floats:
         """A value for each independent part. Their mean varies as that of `row_values` does.
@@ -46,12 +55,16 @@ class Sample:
         return float(self.parts(row_values).std(ddof=1)) / math.sqrt(self.size)
 
     def widen(self, bar: float) -> float:
-        """A normal quantile, raised to Student's for the groups that the spread was taken from.
+        """A normal quantile, raised to Student's where the spread was taken from few parts.
 
         The approximation is Wallace's, since SciPy would be slow to import.
         """
-        if self._groups is None:
+        if math.isinf(freedom := self._freedom):
             return bar
-        freedom = self._freedom
         stretched = bar * (8 * freedom + 3) / (8 * freedom + 1)
         return math.sqrt(freedom * math.expm1(stretched**2 / freedom))
+
+
+def _degrees_of_freedom(sizes: NDArray[np.intp]) -> float:
+    """By Kish's count, in which a few large groups among many small ones are worth only a few."""
+    return max(int(sizes.sum()) ** 2 / int(np.square(sizes).sum()) - 1, 1.0)

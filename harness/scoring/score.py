@@ -65,6 +65,12 @@ class Scorer:
         """Log-loss stands in for AUC on rows of one class."""
         return "log_loss" if self.baseline.value(name) is None else name
 
+    def sample_for(self, name: ScoreName) -> Sample:
+        """A score that weighs both classes alike is only as sure as the rarer one allows."""
+        if name not in ("auc", "balanced_error") or self.baseline.auc is None:
+            return self.sample
+        return self.sample.resting_on(self.labels == (self.labels.mean() < 0.5))
+
     def row_losses(self, name: ScoreName, predictions: Floats) -> Floats:
         return metrics.row_losses(name, self.labels, predictions, self.cutoff)
 

@@ -162,6 +162,17 @@ def test_ranges_hold_where_rows_come_in_groups(shape, name):
     assert shape != "patients" or grouped < 0.99, "ranges that never decide would cover anything"
 
 
+@pytest.mark.parametrize("name", ["auc", "balanced_error"])
+def test_ranges_hold_with_a_handful_of_positives(make_class, name):
+    covered = []
+    for seed in range(150):
+        rows = make_class(300, seed)
+        rows.labels[np.flatnonzero(rows.labels)[6:]] = 0
+        board = rows.rank({team: rows.entry(0.7) for team in "abcde"}, rank_by=name)
+        covered.append(all((e.rank_low, e.rank_high) == (1, 5) for e in board.entries))
+    assert np.mean(covered) >= 0.95
+
+
 def test_gain_intervals_hold_where_rows_come_in_groups():
     random = np.random.default_rng(0)
 

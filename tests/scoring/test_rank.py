@@ -121,8 +121,9 @@ def test_the_final_ranking_shows_the_fall_of_an_entry_fitted_to_the_public_rows(
     assert by_team(board)["over"].blend_weight == 1, "the blend is chosen on public rows alone"
     assert board.blend.score == by_team(board)["over"].score
     text, page = leaderboard_text(board), leaderboard_pages(board)["index.html"].decode()
-    assert all("averaging did not improve on over" in shown for shown in (text, page))
-    assert not any("(class blend)" in shown for shown in (text, board._repr_html_()))
+    markdown = leaderboard_files(board)["leaderboard.md"].decode()
+    assert all("averaging did not improve on over" in shown for shown in (text, markdown, page))
+    assert not any("(class blend)" in shown for shown in (text, markdown, board._repr_html_()))
     assert "Class blend" not in page
 
 
