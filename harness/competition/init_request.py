@@ -31,7 +31,9 @@ class InitRequest:
 
     def draw(self, content: Callable[[], bytes]) -> Draw:
         """`content` gives a digest of the rows to draw from, in their order and with labels."""
-        return Draw(secret_seed(content()) if self.seed is None else self.seed, self.stratify)
+        # An unstratified draw does not look at the labels, so it has nothing to hide.
+        secret = self.seed is None and self.stratify
+        return Draw(secret_seed(content()) if secret else self.seed or 0, self.stratify)
 
 
 def check_form(options: Mapping[str, Any]) -> None:

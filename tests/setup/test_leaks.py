@@ -80,14 +80,19 @@ def test_a_seeded_draw_is_named_unless_no_label_bears_on_it(init):
     assert "without --seed" in grouped.leaks[-1]
 
 
-@pytest.mark.parametrize("options", [{}, {"no_stratify": True}])
-def test_without_a_seed_the_draw_hangs_on_what_no_kit_holds(init, options):
-    train, test = drawn(init, "lab", TABLE, **options)
-    assert all(map(pd.DataFrame.equals, (train, test), drawn(init, "again", TABLE, **options)))
+def test_an_unstratified_draw_takes_the_rows_of_seed_0(init):
+    plain = drawn(init, "plain", TABLE, no_stratify=True)
+    seeded = drawn(init, "seeded", TABLE, no_stratify=True, seed=0)
+    assert all(map(pd.DataFrame.equals, plain, seeded))
+
+
+def test_without_a_seed_the_draw_hangs_on_what_no_kit_holds(init):
+    train, test = drawn(init, "lab", TABLE)
+    assert all(map(pd.DataFrame.equals, (train, test), drawn(init, "again", TABLE)))
     # A team that knows the table's order and all else, but for two test labels, gets other rows.
     swapped = TABLE.id.isin(test.groupby("y").id.first())
     guess = TABLE.assign(y=np.where(YES ^ swapped, "Yes", "No"))
-    guessed_train, guessed_test = drawn(init, "guess", guess, **options)
+    guessed_train, guessed_test = drawn(init, "guess", guess)
     assert test.id.isin(guessed_test.id).mean() < 0.4
     assert (train.id == guessed_train.id).mean() < 0.05
 
@@ -111,7 +116,7 @@ def test_with_ids_a_corrected_or_dropped_column_moves_no_row(init):
 
 def test_without_a_seed_the_private_rows_of_a_fixed_test_table_are_secret_too(init):
     def private(folder, test):
-        _, data = init(folder, train=TABLE[:400], test=test, id="id", private=0.5, no_stratify=True)
+        _, data = init(folder, train=TABLE[:400], test=test, id="id", private=0.5)
         return set(data.test_ids[data.answers.private])
 
     test = TABLE[400:]
