@@ -94,7 +94,7 @@ class CodeComparison:
         own = np.maximum(np.diff(self._own_before[self._edges]), 1)
         # Row a, column b: how much of b's own code a has too, and whether that makes them a pair.
         shares, paired = np.zeros((count, count)), np.zeros((count, count), np.bool_)
-        for team in np.flatnonzero(self._is_distinctive):
+        for team in np.flatnonzero(self._is_distinctive).tolist():
             slices = self._shared_with(team)
             owners = self._owners(slices[0])
             tokens = np.diff(self._own_before[slices], axis=0)[0]

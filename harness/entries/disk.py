@@ -19,6 +19,10 @@ def is_environment(path: Path) -> bool:
     return is_folder(path) and any(os.path.lexists(path / mark) for mark in ENVIRONMENT_MARKS)
 
 
+def read_path(path: Path) -> bytes | dict[str, bytes]:
+    return read_folder(path) if is_folder(path) else read_file(path)
+
+
 def read_file(path: Path) -> bytes:
     return _read(path, "", Allowance())
 

@@ -2,12 +2,11 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from harness.entries.archive import opening_lone_zip, unpack
-from harness.entries.disk import is_environment, is_folder, read_file, read_folder
+from harness.entries.disk import is_environment, is_folder, read_path
 from harness.entries.limits import Unusable
 from harness.entries.main_file import choose_main
 from harness.entries.names import entry_suffix, form_of, is_archive, is_litter, readable, team_key
@@ -66,16 +65,25 @@ def read_entry(path: Path, team: str | None = None) -> Entry:
     source = readable(path.name)
     team = team or team_of(path)
     try:
-        if is_folder(path):
-            return _entry(team, source, opening_lone_zip(read_folder(path)))
-        content = read_file(path)
-        if is_archive(source):
-            return _entry(team, source, unpack(content))
-        if form_of(source) is None:
-            raise Unusable(f"is not an entry, which is {ENTRY_FORMS}.")
-        return _entry(team, source, {source: content})
+        return entry_from(team, source, read_path(path))
     except Unusable as fault:
         return Entry(team, source, fault=f"{_shown(path)} {str(fault).strip()}")
+
+
+def entry_from(team: str, source: str, content: bytes | dict[str, bytes]) -> Entry:
+    """From a file's bytes, or a folder's files. Raises `Unusable`."""
+    if isinstance(content, dict):
+        files = opening_lone_zip(content)
+    elif is_archive(source):
+        files = unpack(content)
+    elif form_of(source):
+        files = {source: content}
+    else:
+        raise Unusable(f"is not an entry, which is {ENTRY_FORMS}.")
+    main, kept = choose_main(files)
+    form = form_of(main)
+    assert form is not None
+    return Entry(team, source, form, main, kept)
 
 
 def resolve_entry(folder: Path, typed: str) -> Entry:
@@ -103,10 +111,3 @@ def _read_team(paths: list[Path]) -> Entry:
 
 def _shown(path: Path) -> str:
     return readable(path.name) + ("/" if is_folder(path) else "")
-
-
-def _entry(team: str, source: str, files: Mapping[str, bytes]) -> Entry:
-    main, kept = choose_main(files)
-    form = form_of(main)
-    assert form is not None
-    return Entry(team, source, form, main, kept)

@@ -9,11 +9,13 @@ from pathlib import Path
 from harness.competition.rules import Competition
 from harness.courses.downloads import open_download
 from harness.courses.origins import REPLACED, Action, Imported, Origin, read_origins, write_origins
-from harness.entries.disk import is_folder, read_file, read_folder
-from harness.entries.find import list_submissions, read_entry
+from harness.entries.disk import read_path
+from harness.entries.find import entry_from, list_submissions
 from harness.entries.limits import Unusable
 from harness.entries.names import entry_suffix, is_litter, team_key
 from harness.errors import InputError
+
+_Content = bytes | dict[str, bytes]
 
 
 def import_download(
@@ -25,19 +27,24 @@ def import_download(
     origins = read_origins(competition.folder)
     present, _ = list_submissions(competition.submissions)
     results = []
-    with open_download(path, prefix) as download:
+    with (
+        open_download(path, prefix) as download,
+        # In the competition's folder, so that a finished entry arrives by one rename.
+        tempfile.TemporaryDirectory(prefix=".import-", dir=competition.folder) as staging,
+    ):
         teams = _team_names(download.hand_ins, origins)
         for origin, read in download.hand_ins.items():
             team = teams[origin]
             try:
-                action, note = _place(
-                    competition,
-                    team,
-                    read(),
-                    present.get(team_key(team), []),
-                    overwrite=overwrite,
-                    dry_run=dry_run,
-                )
+                name, content = _named(team, read())
+                old = present.get(team_key(team), [])
+                action, note = Action.REPLACED if old else Action.ADDED, _fault(name, content)
+                if len(old) == 1 and _holds(old[0], name, content):
+                    action = Action.UNCHANGED
+                elif old and not overwrite:
+                    action, note = Action.KEPT, f"submissions/{old[0].name} differs from this one."
+                elif not dry_run:
+                    _place(competition, Path(staging) / name, content, old)
             except Unusable as fault:
                 action, note = Action.REFUSED, f"It {str(fault).strip()}"
             except OSError as error:
@@ -80,48 +87,40 @@ def _file_name(name: str) -> str:
     return f"team{safe}" if not safe or is_litter(safe) else safe
 
 
-def _place(
-    competition: Competition,
-    team: str,
-    files: dict[str, bytes],
-    old: list[Path],
-    *,
-    overwrite: bool,
-    dry_run: bool,
-) -> tuple[Action, str]:
-    # In the competition's folder, so that the finished entry arrives by one rename.
-    with tempfile.TemporaryDirectory(prefix=".import-", dir=competition.folder) as staging:
-        new = _write(Path(staging), team, files)
-        fault = read_entry(new).fault
-        if len(old) == 1 and _same(old[0], new):
-            return Action.UNCHANGED, fault
-        if old and not overwrite:
-            return Action.KEPT, f"submissions/{old[0].name} differs from this one."
-        if not dry_run:
-            competition.submissions.mkdir(exist_ok=True)
-            for path in old:
-                _set_aside(path, competition.folder / REPLACED)
-            new.rename(competition.submissions / new.name)
-        return Action.REPLACED if old else Action.ADDED, fault
-
-
-def _write(parent: Path, team: str, files: dict[str, bytes]) -> Path:
+def _named(team: str, files: dict[str, bytes]) -> tuple[str, _Content]:
+    """A lone entry file needs no folder."""
     if len(files) == 1 and (suffix := entry_suffix(name := next(iter(files)))):
-        (parent / (team + suffix)).write_bytes(files[name])
-        return parent / (team + suffix)
-    (parent / team).mkdir()
-    for name, content in files.items():
-        (parent / team / name).parent.mkdir(parents=True, exist_ok=True)
-        (parent / team / name).write_bytes(content)
-    return parent / team
+        return team + suffix, files[name]
+    return team, files
 
 
-def _same(old: Path, new: Path) -> bool:
-    read = read_folder if is_folder(new) else read_file
+def _fault(name: str, content: _Content) -> str:
     try:
-        return old.name == new.name and is_folder(old) == is_folder(new) and read(old) == read(new)
+        entry_from(name, name, content)
+    except Unusable as fault:
+        return f"It {fault}"
+    return ""
+
+
+def _holds(path: Path, name: str, content: _Content) -> bool:
+    try:
+        return path.name == name and read_path(path) == content
     except Unusable:
         return False
+
+
+def _place(competition: Competition, draft: Path, content: _Content, old: list[Path]) -> None:
+    if isinstance(content, bytes):
+        draft.write_bytes(content)
+    else:
+        draft.mkdir()
+        for name, file in content.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(file)
+    competition.submissions.mkdir(exist_ok=True)
+    for path in old:
+        _set_aside(path, competition.folder / REPLACED)
+    draft.rename(competition.submissions / draft.name)
 
 
 def _set_aside(path: Path, shelf: Path) -> None:

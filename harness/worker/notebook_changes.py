@@ -88,8 +88,8 @@ class Scope:
                     body = self._body(function := self._functions[name])
                     effects.changed |= body.changed - set(_parameters(function))
                     effects.rebound |= body.rebound
-            for target, value in _assignments(node):
-                parts = self._changeable(value)
+            for target, source in _assignments(node):
+                parts = self._changeable(source)
                 for name in _stored(target):
                     effects.parts[name] |= parts
         effects.changed = effects.reach(effects.changed)
