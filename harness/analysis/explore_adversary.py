@@ -26,10 +26,14 @@ def compare(name: str, labelled: pd.DataFrame, other: pd.DataFrame, seed: int) -
         verdict = f"There are too few {name} or labelled rows for a model to compare them."
         return Comparison(name, len(other), None, False, verdict)
     random = np.random.default_rng(seed)
-    sides = [side.take(random.permutation(len(side))[:MOST_ROWS]) for side in (labelled, other)]
-    is_other = np.repeat([False, True], [len(side) for side in sides])
-    both = [column for _, column in pd.concat(sides, ignore_index=True).items()]
-    kinds, features = list(map(kind_of, both)), list(map(_feature, both))
+    ours, theirs = (random.permutation(len(side))[:MOST_ROWS] for side in (labelled, other))
+    is_other = np.repeat([False, True], [len(ours), len(theirs)])
+    pairs = zip(labelled.items(), other[labelled.columns].items(), strict=True)
+    kinds, features = [], []
+    # A column at a time, so that a wide table is copied only once.
+    for (_, column), (_, beside) in pairs:
+        kinds.append(kind_of(column))
+        features.append(_feature([(column, ours), (beside, theirs)]))
     chance = np.empty(len(is_other))
     odd = np.arange(len(is_other)) % 2 == 1
     for fitted in (odd, ~odd):
@@ -46,12 +50,14 @@ def compare(name: str, labelled: pd.DataFrame, other: pd.DataFrame, seed: int) -
     return Comparison(name, len(other), auc, differs, verdict)
 
 
-def _feature(column: Column) -> Floats:
-    """Numbers as they are, and levels numbered from the commonest, with the rarest pooled."""
-    if not columns.is_text(column):
-        values = columns.numbers(column)
-        return np.where(np.isfinite(values), values, np.nan)
-    codes = pd.factorize(column, use_na_sentinel=False)[0]
+def _feature(parts: list[tuple[Column, NDArray[np.int64]]]) -> Floats:
+    """Of these rows of each column: numbers, or levels numbered with the rarest pooled."""
+    if not columns.is_text(parts[0][0]):
+        values = np.concatenate([columns.numbers(column)[rows] for column, rows in parts])
+        values[np.isinf(values)] = np.nan
+        return values
+    both = pd.concat([column.take(rows) for column, rows in parts])
+    codes = pd.factorize(both, use_na_sentinel=False)[0]
     counts = np.bincount(codes)
     # Levels that tie are pooled alike, or their order of appearance would give the side away.
     common = counts > np.sort(np.append(counts, np.zeros(_MOST_LEVELS)))[-_MOST_LEVELS]
