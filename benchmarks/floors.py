@@ -127,21 +127,36 @@ def stored_predictions():
 
 
 def final():
+    """Scores on both kinds of rows, one step of the rank ranges, and the blend."""
     import numpy as np
 
     read("data/train.csv")
     test, predictions = stored_predictions()
     private, y = (test["Usage"] == "Private").to_numpy(), (test["y"] == "Yes").to_numpy()
-    losses = -np.log(np.where(y, predictions, 1 - predictions)[:, private])
-    np.cov(losses), losses.mean(axis=1), np.argsort(predictions[:, private], axis=1)
+    of_truth = np.where(y, predictions, 1 - predictions)
+    public, losses = of_truth[:, ~private], -np.log(of_truth[:, private])
+    np.argsort(predictions[:, private], axis=1)
+    covariance = np.cov(losses)
+    errors = np.add.outer(covariance.diagonal(), covariance.diagonal()) - 2 * covariance
+    weights = (np.maximum(errors, 1e-12) ** -0.5).astype(np.float32)
+    noise = np.random.default_rng(0).standard_normal((2000, len(losses)))
+    draws = noise @ np.linalg.cholesky(covariance + 1e-9 * np.eye(len(losses))).T
+    for draw in draws.astype(np.float32):
+        (np.subtract.outer(draw, draw) * weights).max()
+    best, total = public[np.argsort(-np.log(public).mean(axis=1))[:100]], 0
+    for size in range(1, 21):
+        total = total + best[np.log((total + best) / size).mean(axis=1).argmax()]
 
 
 def similar():
+    """With one fit, as of the starter: teams that predict as it does have not copied."""
     import copydetect
     import numpy as np
 
-    read("data/train.csv")
-    np.corrcoef(stored_predictions()[1])
+    (X, y), (test, predictions) = features(read("data/train.csv")), stored_predictions()
+    with divided_by_cores(1):
+        module()["build"]().fit(X, y).predict_proba(test[X.columns])
+    np.corrcoef(predictions[:, :5000])
     for path in Path("submissions").iterdir():
         copydetect.CodeFingerprint(str(path), 25, 1)
 

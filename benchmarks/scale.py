@@ -7,6 +7,7 @@ import argparse
 import json
 import shutil
 import sys
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,6 +69,14 @@ def only_public_ranked(lab: Path) -> None:
     remove("leaderboard-final")(lab)
 
 
+def starter_not_fitted(lab: Path) -> None:
+    if not (ranked_cache := lab / "../ranked-cache").exists():
+        ranked()(lab)
+        shutil.copytree(lab / ".harness", ranked_cache)
+    remove(".harness")(lab)
+    shutil.copytree(ranked_cache, lab / ".harness")
+
+
 INIT = "--data ../table.csv --target y --id id --split 75/25 --private 0.5"
 COMMANDS = {
     "init": Command(f"init ../again {INIT}", "init", remove("../again")),
@@ -78,7 +87,7 @@ COMMANDS = {
     "run --final": Command("run --final", "final", only_public_ranked),
     "verify": Command("verify", "run", ranked()),
     "grades": Command("grades", "grades", ranked("--final")),
-    "similar": Command("similar", "similar", ranked()),
+    "similar": Command("similar", "similar", starter_not_fitted),
     "harness.load": Command("import harness; harness.load()", "load"),
     "kit": Command("kit ../kit", "kit", remove("../kit")),
     "gradescope": Command("gradescope", "gradescope"),
@@ -135,12 +144,14 @@ def check_agreement(lab: Path) -> None:
         sys.exit(f"harness and the floor did not do the same work: log-loss differs by {gap}.")
 
 
-def measure(command: Command, lab: Path, rounds: int) -> tuple[Measure, Measure]:
+def measure(command: Command, lab: Path, rounds: int, pause: float) -> tuple[Measure, Measure]:
     """The median round of the command, and of its floor."""
     ours, floors = [], []
     for _ in range(rounds):
         command.before(lab)
+        time.sleep(pause)
         ours.append(time_command(command.argv, lab))
+        time.sleep(pause)
         floors.append(time_floor(command.floor, lab))
     if command.floor == "run":
         check_agreement(lab)
@@ -163,8 +174,11 @@ def main() -> None:
     rows = {name: [name] for name in COMMANDS if not options.only or name in options.only}
     for shape in shapes:
         lab = make_lab(options.work.resolve(), *shape)
+        # A virtual machine gives freed memory back after two seconds, and pays to get it again.
+        # Without a pause, whichever runs second would find the other's pages ready.
+        pause = 2.5 if shape[0] * shape[1] >= 10**7 else 0
         for name, row in rows.items():
-            ours, floor = measure(COMMANDS[name], lab, options.rounds)
+            ours, floor = measure(COMMANDS[name], lab, options.rounds, pause)
             print(f"{shape} {name}: {ours}; floor: {floor}", file=sys.stderr, flush=True)
             row.append(f"{ours.seconds:.1f} / {floor.seconds:.1f} ({ours.peak_mb:,.0f})")
     headings = [f"{r:,} x {c:,}, {e:,} entries" for r, c, e in shapes]

@@ -36,7 +36,7 @@ COMMANDS = {
     "submit": "live:submit",
     "live": "live:live",
 }
-_RUN_ENTRIES = ("verify", "check", "tune", "explain", "predict")
+_RUN_ENTRIES = ("verify", "check", "tune", "explain", "predict", "similar")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _OUR_BUG = 3
 

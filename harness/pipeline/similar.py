@@ -35,9 +35,7 @@ def find_similar(
     if not code_only:
         isolation = class_isolation(entries, trust_entries=trust_entries)
         trials = competition.rules.tuning.trials
-        # After a run, nearly everything is in the cache.
-        opened = open_class(competition, isolation, jobs=jobs, trials=trials, expect_fits=False)
-        with opened as (runner, data):
+        with open_class(competition, isolation, jobs=jobs, trials=trials) as (runner, data):
             runs = run_each(
                 [*entries, *starters],
                 runner,
