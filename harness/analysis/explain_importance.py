@@ -11,6 +11,7 @@ from harness import metrics
 from harness.analysis.explanation import Importance
 from harness.metrics import Floats
 from harness.models import columns
+from harness.sample import Sample
 from harness.worker.shuffled_rows import ShuffledRows
 
 MOST_COLUMNS = 50
@@ -39,11 +40,13 @@ class ShufflePlan:
         rises = (losses[1:] - losses[0]).reshape(len(self.columns), self.repeats, len(y))
         return np.asarray(rises.mean(axis=1))
 
-    def importances(self, parts: Sequence[Floats]) -> tuple[Importance, ...]:
+    def importances(
+        self, parts: Sequence[Floats], groups: NDArray[np.int64] | None = None
+    ) -> tuple[Importance, ...]:
         # A forest's sums differ in their last digits from one row to the next.
         rises = np.hstack(parts).round(12)
-        errors = rises.std(axis=1) / np.sqrt(max(rises.shape[1] - 1, 1))
-        found = map(Importance, self.columns, rises.mean(axis=1).tolist(), errors.tolist())
+        errors = map(Sample(rises.shape[1], groups).standard_error, rises)
+        found = map(Importance, self.columns, rises.mean(axis=1).tolist(), errors)
         return tuple(sorted(found, key=lambda importance: -importance.increase))
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from harness import metrics
 from harness.analysis.explanation import ClassReport, SplitName, SplitReport
 from harness.metrics import Floats
+from harness.sample import Sample
 
 _SMALL_GAP, _LARGE_GAP = 0.02, 0.05
 
@@ -18,6 +19,7 @@ class Predicted:
     description: str
     labels: NDArray[np.int64]
     predictions: Floats
+    groups: NDArray[np.int64] | None = None
 
 
 def split_report(
@@ -64,8 +66,9 @@ def overfitting(train: SplitReport, held_out: SplitReport, rows: Predicted) -> s
         return "Overfitting cannot be judged by AUC, because the held-out rows hold one class."
     gap = train.auc - held_out.auc
     influence = metrics.row_losses("auc", rows.labels, rows.predictions, 0.5)
+    error = Sample(len(influence), rows.groups).standard_error(influence)
     # In cross-validation both scores are of the same rows, so the luck of the sample cancels.
-    luck = 2 * influence.std() / np.sqrt(len(influence)) if rows.name == "validation" else 0
+    luck = 2 * error if rows.name == "validation" else 0
     scores = f"AUC is {train.auc:.3f} on training rows and {held_out.auc:.3f} on held-out rows"
     if gap <= _SMALL_GAP:
         word = f"No sign of overfitting: {scores}."

@@ -69,13 +69,14 @@ def explain_with(
         run = require_ok(run_entry(competition, data, entry, runner, use_cache=False))
         findings = _Findings(run.predictions["test"], ModelReading(_FROM_FILE))
     else:
-        findings = _fit(competition, split, entry, runner, settings, show)
+        findings = _fit(competition, split, data.validation_groups, entry, runner, settings, show)
     return _assemble(competition, data, entry, settings, findings)
 
 
 def _fit(
     competition: Competition,
     split: Split,
+    validation_groups: Rows | None,
     entry: Entry,
     runner: Runner,
     settings: BuildSettings,
@@ -86,11 +87,12 @@ def _fit(
     whole: dict[str, Any] = {"test": "test", "train": "train"}
     fits: list[tuple[Rows | None, dict[str, Any]]] = [(None, whole)]
     if validating := split.y_validation is not None:
-        y = np.asarray(split.y_validation, np.int64)
+        y, groups = np.asarray(split.y_validation, np.int64), validation_groups
         held = {0: np.arange(len(y))}
         whole["held_out"] = "validation"
     else:
-        y, folds = y_train, make_folds(split, rules.tuning.folds, rules.seed)
+        y, groups = y_train, split.groups
+        folds = make_folds(split, rules.tuning.folds, rules.seed)
         held = {number: rows for number, (_, rows) in enumerate(folds, 1)}
         fits += [(train_rows, {"held_out": rows}) for train_rows, rows in folds]
     plan = plan_shuffles(split.X_train, y_train, [len(rows) for rows in held.values()])
@@ -106,11 +108,14 @@ def _fit(
     ]
     runs = run_together(jobs, runner, show)
 
+    held_rows = np.concatenate(list(held.values()))
+    shuffled_rows = np.concatenate([shuffled[number].rows for number in held])
     held_out = Predicted(
         "validation" if validating else "cross-validation",
         "validation table" if validating else describe_folds(split, len(held)),
-        y[np.concatenate(list(held.values()))],
+        y[held_rows],
         np.concatenate([runs[number].predictions["held_out"] for number in held]),
+        None if groups is None else groups[held_rows],
     )
     rises = [plan.increases(y[shuffled[n].rows], runs[n].predictions["shuffled"]) for n in held]
     predicted, reading = runs[0].predictions, runs[0].values.get("reading")
@@ -118,7 +123,7 @@ def _fit(
         test=predicted["test"] if len(split.X_test) else None,
         model=ModelReading(_IN_R) if entry.form is Form.R else read_model(reading),
         splits=[Predicted("train", "training rows", y_train, predicted["train"]), held_out],
-        importances=plan.importances(rises),
+        importances=plan.importances(rises, None if groups is None else groups[shuffled_rows]),
     )
 
 

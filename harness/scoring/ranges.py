@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.metrics import Floats
-from harness.scoring.sample import CONFIDENCE, NO_ERROR, Sample
+from harness.sample import CONFIDENCE, NO_ERROR, Sample
 
 _Singles: TypeAlias = NDArray[np.float32]
 

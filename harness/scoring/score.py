@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from harness import metrics
 from harness.metrics import TOLERANCE, Floats, ScoreName
+from harness.sample import CONFIDENCE, NO_ERROR, Sample
 from harness.scoring.leaderboard import HEADLINE_SCORES, Gain, Score
-from harness.scoring.sample import CONFIDENCE, NO_ERROR, Sample
 
 _STANDARD_ERRORS = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import textwrap
 import zipfile
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 
 from harness.analysis.explain_importance import plan_shuffles
 from harness.analysis.explain_model import read_model
+from harness.analysis.explain_scores import Predicted, overfitting, split_report
 from harness.competition.config import read_competition
 from harness.competition.folds import make_folds
 from harness.competition.loading import load_data
@@ -335,3 +337,30 @@ def test_of_a_wide_table_the_columns_that_matter_are_shuffled_and_stay_sparse():
     chances = np.where(shuffled.c119.to_numpy() > 0, 0.9, 0.1)
     first, second, *_ = plan.importances([plan.increases(y, chances)])
     assert (first.column, second.increase) == ("c119", 0)
+
+
+@pytest.mark.parametrize("validating", [False, True])
+def test_copies_of_a_row_in_one_group_make_an_importance_no_surer(tmp_path, validating):
+    project = make_project(tmp_path / "competition")
+    project.submit("ada", model(predict="return 1 / (1 + np.exp(1 - 3 * X.a.to_numpy()))"))
+    for seed, name in enumerate(["train", "validation"][: 1 + validating]):
+        visits = pd.concat([synthetic_table(30, seed)] * 30).rename(columns={"id": "patient"})
+        visits.to_csv(project.folder / f"data/{name}.csv", index=False)
+    project.add_rules('drop = ["patient"]\n' + 'validation = "data/validation.csv"' * validating)
+
+    def error():
+        options = {"test": False, "params": None, "trust_entries": False, "show": no_progress}
+        return explain_entry(project.folder, "ada", **options)[0].importances[0].standard_error
+
+    by_row = error()
+    project.add_rules('[tuning]\ngroup = "patient"')
+    assert error() > 3 * by_row
+
+
+def test_a_gap_in_auc_may_be_luck_where_many_rows_are_of_few_groups():
+    y, p = np.tile([0, 0, 0, 1, 1, 1], 100), np.tile([0.1, 0.2, 0.7, 0.6, 0.8, 0.9], 100)
+    report = partial(split_report, cutoff=0.5, train_share=0.5, negative="no", positive="yes")
+    train = report(Predicted("train", "", y, y / 2))
+    for groups, word in ((None, "The model overfits"), (np.arange(600) % 6, "No clear over")):
+        rows = Predicted("validation", "", y, p, groups)
+        assert overfitting(train, report(rows), rows).startswith(word)

@@ -9,8 +9,8 @@ from projects import LOGISTIC
 from scipy import stats
 
 from harness import metrics
+from harness.sample import Sample
 from harness.scoring.ranges import _largest_differences, rank_ranges
-from harness.scoring.sample import Sample
 from harness.scoring.score import Scorer
 
 
