@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -172,12 +173,19 @@ def read_cells(
     def kept(column: Any) -> Any:
         return column if mask is None else column.filter(mask)
 
+    reading_again = Lock()
+
+    def as_written(name: str) -> Text:
+        # Or each thread that asks would parse the whole file for itself.
+        with reading_again:
+            return kept(written()[places[name]])
+
     return Cells(
         origin,
         dict(zip(places, map(kept, columns), strict=True)),
         grid.rows if mask is None else grid.rows[keep],
         grid.separator,
-        (lambda name: kept(written()[places[name]])) if parsed else None,
+        as_written if parsed else None,
     )
 
 
