@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from harness.competition.rule_faults import describe_faults
 from harness.competition.rules import FORMAT, Competition, Rules
 from harness.errors import InputError
+from harness.phrases import quoted_list
 
 RULES_FILE = "competition.toml"
 MAX_BYTES = 1_000_000
@@ -64,10 +65,13 @@ def _read_text(path: Path) -> str:
 
 def _not_found(folder: Path) -> str:
     place = folder.absolute()
-    nearby = [*place.parents, *(found.parent for found in place.glob(f"*/{RULES_FILE}"))]
-    found = next((other for other in nearby if (other / RULES_FILE).is_file()), None)
-    if found:
-        step = f"There is one in {found}: go there, or name that folder after -C."
+    above = [other for other in place.parents if (other / RULES_FILE).is_file()]
+    found = above[:1] or sorted(path.parent for path in place.glob(f"*/{RULES_FILE}"))
+    if found[1:]:
+        names = quoted_list((other.name for other in found), 10)
+        step = f"Its folders {names} each have one: go to one, or name it after -C."
+    elif found:
+        step = f"There is one in {found[0]}: go there, or name that folder after -C."
     else:
         step = (
             "Go to a competition's folder, name one with `harness -C DIR ...`, "

@@ -93,6 +93,8 @@ class Data:
     negative_name: str
     id_name: str
     """The id column's name, or one for the opaque ids that no feature has."""
+    spelled: Mapping[str, str]
+    """The settings `target` and `id`, as the training table spells those columns."""
     test_order: NDArray[np.int64] = field(repr=False)
     """Row i of `split.X_test` is row test_order[i] of the file. Never publish it."""
     _competition: Competition = field(repr=False)

@@ -99,6 +99,7 @@ def _load(competition: Competition, contents: Mapping[str, bytes]) -> Data:
         classes.positive_name,
         classes.negative_name,
         rules.id or _free_id_name([*train.columns, *(test.columns if test else ())]),
+        {key: name for key in ("target", "id") if (name := train.find(getattr(rules, key)))},
         order,
         competition,
         features,

@@ -35,7 +35,7 @@ class Overview:
 def make_overview(folder: Path, data: Data, leaks: list[str]) -> Overview:
     return Overview(
         folder,
-        data.split.target,
+        data.spelled["target"],
         data.positive_name,
         data.negative_name,
         [part for part in _parts(data) if part.rows],

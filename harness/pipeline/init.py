@@ -47,6 +47,7 @@ def init_competition(folder: Path, options: Mapping[str, Any]) -> Overview:
         leaks += order_leaks(test_labels, str(typed.test))
         if request.private:
             draft, data = mark_private(draft, data, request)
+    draft = draft.with_settings(**data.spelled)
     if typed.positive is None:
         draft = draft.with_settings(positive=data.positive_name)
 

@@ -14,7 +14,7 @@ from sklearn.model_selection import train_test_split
 from typer.testing import CliRunner
 
 from harness.cli.app import build_app
-from harness.competition.config import check_rules
+from harness.competition.config import check_rules, read_competition
 from harness.competition.data_rules import DataRules
 from harness.competition.new_folder import create_files
 from harness.competition.rules_text import rules_text
@@ -263,3 +263,19 @@ def test_a_bad_download_is_explained_and_makes_nothing(init, site, tmp_path, pat
     with pytest.raises(InputError, match=said):
         init(data=f"{site}/{path}", split="75/25")
     assert not (tmp_path / "lab").exists()
+
+
+@pytest.mark.parametrize(
+    "tables", [{"data": TABLE, "split": "75/25"}, {"train": TRAIN, "test": TEST}]
+)
+def test_the_target_and_the_id_keep_the_spelling_of_the_table(init, tables):
+    _, data = init(**tables, target="Y", id="ID")
+    assert (data.split.y_train.name, data.id_name) == ("y", "id")
+
+
+def test_a_folder_of_several_competitions_names_them_all(tmp_path):
+    for name in ("lab 2", "kit", "lab 1"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "competition.toml").touch()
+    with pytest.raises(InputError, match='folders "kit", "lab 1" and "lab 2" each have one'):
+        read_competition(tmp_path)
