@@ -49,7 +49,7 @@ def command_text(path, command):
     for parameter in command.params:
         shown = parameter.metavar or parameter.name.upper()
         if parameter.param_type_name == "argument":
-            arguments.append(shown if parameter.required else f"[{shown.strip('[]')}]")
+            arguments.append(shown if parameter.required else f"[{shown}]")
         else:
             shown = ", ".join(parameter.opts) + ("" if parameter.is_flag else f" {shown}")
         shown = shown.replace("|", "\\|")

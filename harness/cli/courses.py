@@ -97,7 +97,10 @@ def gradescope(
     context: typer.Context,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="[default: autograder.zip in the competition's folder]"),
+        typer.Option(
+            metavar="FILE",
+            help="The zip to write. Default: autograder.zip in the competition's folder.",
+        ),
     ] = None,
     package: Annotated[
         list[str] | None,

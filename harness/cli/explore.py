@@ -15,7 +15,7 @@ def explore(
     ] = 30,
     column: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Detail this column instead. May be repeated."),
+        typer.Option(metavar="NAME", help="Detail this column instead. Repeatable."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the numbers as JSON.")] = False,
 ) -> None:

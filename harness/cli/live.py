@@ -60,7 +60,7 @@ def submit(
         str, typer.Option(metavar="URL", envvar="HARNESS_SERVER", help="The leaderboard's address.")
     ],
     token: Annotated[
-        str, typer.Option(metavar="T", envvar="HARNESS_TOKEN", help="Your team's token.")
+        str, typer.Option(metavar="TEXT", envvar="HARNESS_TOKEN", help="Your team's token.")
     ],
     no_wait: Annotated[
         bool, typer.Option("--no-wait", help="End as soon as the server has the entry.")
@@ -75,7 +75,7 @@ def submit(
 @teams.command()
 def add(
     context: typer.Context,
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The new team.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="The new team.")] = None,
     roster: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Add every team of this roster.")
     ] = None,
@@ -130,7 +130,7 @@ def history(context: typer.Context, name: TeamName, upload: Number = None) -> No
 @live.command()
 def rescore(
     context: typer.Context,
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="The team.")] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="The team.")] = None,
     upload: Number = None,
     everyone: Annotated[bool, typer.Option("--all", help="Every team's uploads.")] = False,
 ) -> None:
@@ -165,7 +165,7 @@ def extend(
     name: TeamName,
     deadline: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[DEADLINE]", help='Such as "2030-03-04 23:59 America/New_York".'),
+        typer.Argument(metavar="DEADLINE", help='Such as "2030-03-04 23:59 America/New_York".'),
     ] = None,
     undo: Undo = False,
 ) -> None:

@@ -17,7 +17,7 @@ Jobs = Annotated[
         metavar="N",
         min=1,
         max=MOST_JOBS,
-        help="How many fits at once. [default: all cores]",
+        help="How many fits at once. Default: all cores.",
     ),
 ]
 TrustEntries = Annotated[

@@ -14,7 +14,7 @@ def predict(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The .csv file to write.")],
     table: Annotated[
         Path | None,
-        typer.Argument(metavar="[TABLE]", help="The new rows. Default: the unlabelled rows."),
+        typer.Argument(metavar="TABLE", help="The new rows. Default: the unlabelled rows."),
     ] = None,
     params: Params = None,
 ) -> None:

@@ -5,6 +5,9 @@ import re
 import pytest
 import reference_page
 from projects import REPOSITORY
+from typer.testing import CliRunner
+
+from harness.cli.app import build_app
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 NOT_OURS = {"--memory-limit", "--quick"}  # Dask's, and the benchmarks'
@@ -16,6 +19,12 @@ def text_of(page):
 
 def test_the_reference_is_what_the_code_says():
     assert text_of(reference_page.PAGE) == reference_page.render(), reference_page.__doc__
+
+
+@pytest.mark.parametrize("command", ["predict", "teams add", "live extend", "live rescore"])
+def test_help_brackets_an_optional_argument_once(command):
+    said = CliRunner().invoke(build_app(), [*command.split(), "--help"]).output
+    assert re.search(r"Usage: .* \[(TABLE|NAME|DEADLINE)\]", said), said
 
 
 def test_every_setting_is_explained_where_the_reference_points():
