@@ -11,6 +11,7 @@ from harness.models.summary import INTERCEPT, Coefficient, Summary
 from harness.phrases import counted
 from harness.reports.layout import WIDTH, paragraph, table
 from harness.reports.text import printable
+from harness.reports.wording import cutoff_and_baseline
 
 MOST_LINES = 40
 _MOST_IMPORTANCES = 20
@@ -45,9 +46,7 @@ def _heading(found: Explanation) -> Iterator[str]:
     params = f" with {json.dumps(found.params, ensure_ascii=False)}" if found.params else ""
     yield paragraph(
         f'{found.team}{params}: the probability that {found.target} is "{found.positive}". '
-        f"Above the cutoff of {found.cutoff:.6g} it counts as a yes. The baseline gives every row "
-        f"{found.baseline_probability:.6g}, so it says {'yes' if found.baseline_says_yes else 'no'}"
-        " to everyone."
+        + cutoff_and_baseline(found.cutoff, found.baseline_probability, found.baseline_says_yes)
     )
 
 

@@ -107,7 +107,9 @@ def _by_class(shown: list[ColumnSummary]) -> str:
         if one.kind != "category"
     ]
     headers = ["Column", "Negative mean", "SD", "Positive mean", "SD"]
-    return _block("Mean and standard deviation by class", table(rows, headers)) if rows else ""
+    unit = ["A date's SD is in days."] if any(one.kind == "date" for one in shown) else []
+    heading = "Mean and standard deviation by class"
+    return _block(heading, table(rows, headers), *unit) if rows else ""
 
 
 def _correlations(correlations: Correlations) -> str:

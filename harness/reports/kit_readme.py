@@ -23,7 +23,7 @@ _README = """\
 
 Predict the probability that **{target}** is **{positive}**.
 Entries are ranked by {score}; {better} is better. For classification error, a probability above
-{cutoff} counts as positive. The baseline to beat gives every row {share:.4f}, the
+{cutoff} counts as positive. The baseline to beat gives every row {share:.6g}, the
 share of positives in the training rows.
 
 | file | what it is |

@@ -4,6 +4,7 @@ from harness.metrics import SCORE_WORDS, says_yes
 from harness.phrases import counted
 from harness.reports.failure import last_lines
 from harness.reports.layout import paragraph, table
+from harness.reports.wording import cutoff_and_baseline
 from harness.scoring.leaderboard import Gain
 from harness.scoring.rehearsal import Comparison, Rehearsal
 
@@ -16,11 +17,10 @@ def rehearsal_text(rehearsal: Rehearsal) -> str:
             f"{counted(rehearsal.test_rows, 'test row')}. A file of predictions cannot be "
             "cross-validated, so there is no score until it is handed in."
         )
-    answer = "yes" if says_yes(rehearsal.train_share, rehearsal.cutoff) else "no"
+    cutoff, share = rehearsal.cutoff, rehearsal.train_share
     findings = [
-        f"The baseline gives every row the training share, {rehearsal.train_share:.4f}; at the "
-        f"cutoff of {rehearsal.cutoff:.6g} it says {answer} to everyone.",
-        f"Fitting on all training rows and predicting took {rehearsal.seconds:.1f} of the "
+        cutoff_and_baseline(cutoff, share, bool(says_yes(share, cutoff))),
+        f"Fitting on all training rows and predicting took {rehearsal.seconds:.2f} of the "
         f"{rehearsal.seconds_allowed:g} seconds allowed.",
         rehearsal.note,
         f"Two fits gave the same predictions. {team} is ready to hand in."

@@ -74,15 +74,23 @@ def why_no_blend(board: Leaderboard) -> str:
     return f"There is no class blend: on the public rows, averaging did not improve on {alone[0]}."
 
 
+def cutoff_and_baseline(cutoff: float, share: float, says_yes: bool, remark: str = "") -> str:
+    return (
+        f"A probability above the cutoff of {cutoff:.6g}{remark} counts as a yes. The baseline "
+        f"gives every row the training share of positives, {share:.6g}, so it says "
+        f"{'yes' if says_yes else 'no'} to everyone."
+    )
+
+
 def rules(board: Leaderboard) -> list[str]:
     direction = "higher" if board.rank_by == "auc" else "lower"
-    cutoff = f"{board.cutoff:.6g}" + (" (the training share)" * board.cutoff_is_prevalence)
+    remark = " (the training share)" if board.cutoff_is_prevalence else ""
     return [
         f"{'Final ranking' if board.scored == 'private' else 'Ranked'} by "
         f"{SCORE_WORDS[board.rank_by]} ({direction} is better) on {scored_rows(board)}.",
-        f"A probability above the cutoff of {cutoff} counts as a yes. The baseline gives every row "
-        f"the training share of positives, {board.baseline.probability:.6g}, so it says "
-        f"{'yes' if board.baseline.says_yes else 'no'} to everyone.",
+        cutoff_and_baseline(
+            board.cutoff, board.baseline.probability, board.baseline.says_yes, remark
+        ),
         *([TRUSTED] if board.isolation == "trusted" else []),
     ]
 

@@ -1,5 +1,6 @@
 """Classes of every size and kind, scored in this process from synthetic predictions."""
 
+import io
 import pickle
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.image import imread
 
 from harness.records import Answers, Run, Status
 from harness.reports.pages.gauges import gain_scale
@@ -137,6 +139,17 @@ def test_a_report_on_few_rows_of_one_class_says_why_it_has_no_curves(tmp_path, v
     assert tab.texts("#no-curves")[0].startswith("No curves for ada or grace")
     assert tab.rows("#scores")[2] == ["AUC", *["\N{EN DASH}"] * 4]
     assert "NaN" not in tab.page.locator("main").inner_text()
+
+
+def test_a_table_that_fits_shows_no_trace_of_the_shade_for_scrolling(tmp_path, visit):
+    publish(tmp_path / "board", leaderboard_pages(scored(["ada", "grace"])))
+    page = visit(tmp_path / "board/team.html").page
+    table = page.locator(".scroll:has(#scores)")
+    page.locator("#scores").evaluate("table => (table.style.visibility = 'hidden')")
+    for width in (400.25, 400.5, 400.75):
+        table.evaluate("(table, width) => (table.style.width = `${width}px`)", width)
+        pixels = imread(io.BytesIO(table.screenshot()))
+        assert (pixels == pixels[0, 0]).all(), width
 
 
 def test_five_hundred_teams_are_all_listed_drawn_and_found_in_two_pages(tmp_path, visit):

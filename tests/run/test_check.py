@@ -27,6 +27,7 @@ def test_check_cross_validates_and_reports_on_validation_without_test_labels(pro
         log_loss(y, np.full(len(y), y.mean())),
     ):
         assert f"{expected:.4f}" in said.stdout
+    assert f"share of positives, {y.mean():.6g}, so it says" in " ".join(said.stdout.split())
     assert "ready to hand in" in said.stdout
     assert "Warning" not in said.stdout
     assert "no test labels" in project.harness("run", expect=2).stderr

@@ -38,7 +38,7 @@
   function fillTiles(team) {
     const tile = (id, ...texts) => byId(`tile-${id}`).querySelectorAll("p").forEach((line, index) => say(line, texts[index]));
     const before = team.public_rank ? ` On the public rows its rank was ${team.public_rank}.` : "";
-    tile("rank", `${team.rank} of ${ranked.length}`, `By ${words[DATA.rank_by]}, with a 95% range of ${span(team)}.${before}`);
+    tile("rank", `${team.rank} of ${ranked.length}`, `By ${words[DATA.rank_by]}. We are 95% sure that its true rank is ${span(team)}.${before}`);
     for (const [name, gain] of Object.entries(team.gains)) {
       const verdict = gain.clear ? "Clearly better than" : gain.beats ? "Within luck of" : gain.high < 0 ? "Clearly worse than" : "No better than";
       tile(name, fixed(team.score[name]), `${verdict} the baseline: a gain of ${signed(gain.value)} (${signed(gain.low)} to ${signed(gain.high)}).`);
