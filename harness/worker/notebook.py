@@ -34,7 +34,7 @@ def load_notebook(path: Path) -> ModuleType:
     module = sys.modules[MODULE_NAME] = ModuleType(MODULE_NAME)
     # The workers of n_jobs cannot import a notebook, so its classes must travel whole.
     cloudpickle.register_pickle_by_value(module)
-    for position, reason in sorted(needed(statements).items()):
+    for position, reason in sorted(needed(statements, path.parent).items()):
         code = statements[position].code
         if isinstance(code, SyntaxError):
             raise code
@@ -54,9 +54,9 @@ def _why_it_ran(reason: tuple[str, ...], error: Exception) -> str:
     return f"{note} To leave a cell out, put `# harness: skip` in it."
 
 
-def needed(statements: list[Statement]) -> dict[int, tuple[str, ...]]:
+def needed(statements: list[Statement], folder: Path) -> dict[int, tuple[str, ...]]:
     """The position of each statement to run, with the steps that lead from the model to it."""
-    binders, changers = _trace(statements)
+    binders, changers = _trace(statements, Scope(folder))
     end = len(statements)
 
     def sources(name: str, before: int) -> list[int]:
@@ -94,12 +94,13 @@ def needed(statements: list[Statement]) -> dict[int, tuple[str, ...]]:
     return reasons
 
 
-def _trace(statements: list[Statement]) -> tuple[dict[str, list[int]], list[list[int]]]:
+def _trace(
+    statements: list[Statement], scope: Scope
+) -> tuple[dict[str, list[int]], list[list[int]]]:
     """The statements that bind each name, and those that may change what each statement made.
 
     A later change counts too, since a pipeline holds its lists and steps, not copies of them.
     """
-    scope = Scope()
     binders: defaultdict[str, list[int]] = defaultdict(list)
     # An object is known by the statement that made it; all that a package has is one object.
     objects: defaultdict[str, set[int | str]] = defaultdict(set)
@@ -110,6 +111,8 @@ def _trace(statements: list[Statement]) -> tuple[dict[str, list[int]], list[list
         fresh = statement.binds - statement.reads
         for one in set().union(*(objects[name] for name in effects.changed - fresh)):
             changers[one].append(at)
+        for name in (effects.filled - fresh) & binders.keys():
+            changers[binders[name][-1]].append(at)
         bound = statement.binds | effects.rebound
         if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
             bound = {"*"}

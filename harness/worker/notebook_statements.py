@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from types import CodeType
 
 from harness.entries.cells import Cell
-from harness.worker.notebook_changes import is_fitted
+from harness.worker.notebook_syntax import is_fitted
 
 _MARK = re.compile(r"(?im)^#\s*harness:\s*(run|skip)\s*$")
 _FOREIGN_CELL = re.compile(r"\s*%%(?!time\b|capture\b|prun\b)")
@@ -23,6 +23,11 @@ _BINDING = re.compile(
 )
 
 _SETTING = re.compile(r"((set|manual|fix)_(\w+_)?)?seeds?|seed_\w+|set_config|exec")
+_ENVIRON = "__import__('os').environ"
+_SETS_VARIABLE = re.compile(
+    r"(?:os\.)?environ((?:\['\w+'\] =|\.setdefault\('\w+',) (?:'[^']*'|str\(\w+\))\)?)"
+)
+_TABLE_DISPLAY = re.compile(r"(pd|pandas)\.(set_option\('|options\.)display\.")
 _COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
 
 
@@ -83,7 +88,10 @@ def _top_level(tree: ast.Module) -> Iterator[ast.stmt]:
         elif isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
             # True in Jupyter.
             yield from _top_level(ast.Module(node.body, []))
-        else:
+        elif setting := _SETS_VARIABLE.fullmatch(source := ast.unparse(node)):
+            # Not through the notebook's `os`, whose other changes may ask for a password.
+            yield ast.increment_lineno(ast.parse(_ENVIRON + setting[1]).body[0], node.lineno - 1)
+        elif not _TABLE_DISPLAY.match(source):
             yield node
 
 
@@ -100,13 +108,13 @@ def _statement(node: ast.stmt, filename: str) -> Statement:
 
 
 def _note_fits(node: ast.stmt, statement: Statement) -> None:
-    """A fit matters only to what reads its result, as `search.best_params_` does."""
+    """A fit matters only to what reads its result, as `a.best_params_` and `a.predict` do."""
     fits, results = set(), set()
     for inner in ast.walk(node):
         if isinstance(inner, ast.Attribute) and isinstance(inner.value, ast.Name):
             if inner.attr.startswith("fit"):
                 fits.add(inner.value.id)
-            elif is_fitted(inner):
+            elif is_fitted(inner) or inner.attr in ("transform", "predict", "predict_proba"):
                 results.add(inner.value.id)
     statement.binds |= {f"{name}.fit" for name in fits & statement.reads}
     for names in (statement.reads, statement.reads_when_called):
@@ -133,6 +141,8 @@ def _note_names(code: CodeType, statement: Statement, *, called: bool) -> set[st
 
 def _is_setting(node: ast.stmt) -> bool:
     """Whether it can alter the model without naming any part of it."""
+    if ast.unparse(node).startswith(_ENVIRON):
+        return True
     match node:
         case ast.ImportFrom(module="sklearn.experimental"):
             return True

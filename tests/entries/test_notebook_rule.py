@@ -89,6 +89,9 @@ TEAM_TOOLS = """
 SETTINGS = {"C": 1}
 def configure(model, *_): return model.set_params(last__C=7)
 def use(C): SETTINGS["C"] = C
+def overview(table): import seaborn; seaborn.set_theme(); print(table.shape)
+def set_up(): import sklearn; sklearn.set_config(transform_output="pandas")
+def cv_auc(model, X, y): return model.fit(X, y).score(X, y)
 class Tuner:
     def apply(self, model): configure(model)
 """
@@ -119,6 +122,24 @@ for name, candidate in {"ours": model, "other": make_pipeline(scaler, last)}.ite
 search = GridSearchCV(model, {"last__C": [1, 2]}); search.fit(X, y)
 best = search.best_estimator_; best.set_params(last__C=search.best_params_["last__C"])
 team_tools.plot_roc(model, X, y)
+team_tools.overview(df); auc = team_tools.cv_auc(model, X, y)
+pd.set_option("display.max_rows", len(df)); scaler.inverse_transform(X)
+aucs = np.append([], auc)
+compared = {"ours": model}; compared["tuned"] = search.best_estimator_
+pairs = [("ours", model)]; pairs.append(("tuned", search.best_estimator_))
+def rival(): return Pipeline([("prepare", prepare), ("last", LogisticRegression())])
+second = rival(); second.set_params(**search.best_params_)
+def objective(C):
+    tried = make_pipeline(prepare, LogisticRegression())
+    tried.set_params(logisticregression__C=C)
+    return cross_val_score(tried, X, y).mean()
+max([1, 2], key=objective)
+for column in COLUMNS:
+    column += "_log"; df[column] = 0
+from yellowbrick.classifier import ROCAUC
+curve = ROCAUC(model); curve.fit(X, y)
+import logging, mlflow
+logging.info("%s of %s", COLUMNS, df.shape); mlflow.log_params(COLUMNS)
 joblib.dump(model, "/content/model.joblib")
 with open("/content/model.pkl", "wb") as file:
     pickle.dump(model, file); json.dump(COLUMNS, file)
@@ -165,6 +186,7 @@ def after_run_all(change):
         "tuned = team_tools.configure(model)",
         "tuner = team_tools.Tuner()\ntuner.apply(model)",
         "team_tools.use(9)",
+        "team_tools.set_up()",
         "def outer(name, m): inner(m)\ndef inner(m): m[-1].C = 2\nouter('x', m=model)",
         "class A:\n  def a(self, m): self.b(m)\n  def b(self, m): m.C = 2\nA().a(last)",
         "scaler.with_mean = False",
@@ -172,6 +194,10 @@ def after_run_all(change):
         "for name, step in model.steps[1:]:\n  step.C = 4",
         "for name, one in {'ours': last}.items():\n  one.set_params(C=4)",
         "other = make_pipeline(scaler)\nother.set_params(standardscaler__with_std=False)",
+        "other = Pipeline([('p', prepare)])\nother.set_params(**{'p__n__with_std': False})",
+        "def wrap(p): return Pipeline([('p', p)])\nwrap(last).set_params(p__C=4)",
+        "both = [scaler, last]\nboth[1].C = 4",
+        "one = [1]\none = last\none.set_params(C=4)",
         "ours = build()\nours.set_params(last__C=4)",
         "vars(last).update(C=4)",
         "globals()['model'] = last",
@@ -198,6 +224,22 @@ def test_a_change_that_needs_the_data_is_named_and_can_be_skipped(tmp_path, team
     with pytest.raises(OSError, match="may be changed by cell 4, line 1, which uses"):
         load(tmp_path, START, EXPLORATION, change)
     assert load(tmp_path, START, f"# harness: skip\n{change}").build()[-1].C == 1
+
+
+def test_a_variable_that_only_a_helper_reads_is_set(tmp_path, monkeypatch):
+    monkeypatch.setenv("TEAM_DEPTH", "1")
+    (tmp_path / "depths.py").write_text("import os\ndef depth(): return os.environ['TEAM_DEPTH']")
+    monkeypatch.syspath_prepend(tmp_path)
+    settings = "import os\nN = 3\nos.environ['TEAM_DEPTH'] = str(N)\nos.environ['KEY'] = input()"
+    assert load(tmp_path, settings, "from depths import depth as build").build() == "3"
+
+
+def test_a_step_that_only_the_notebook_fits_is_not_used_unfitted(tmp_path):
+    own = "class A:\n  n = 1\n  def fit(self, X): self.n = len(X)\n  def transform(s): return s.n"
+    build = "def build(): return a.transform()"
+    assert load(tmp_path, own, "a = A()\na.fit('abc')", build).build() == 3
+    with pytest.raises(OSError, match=r"build uses `a\.fit`"):
+        load(tmp_path, own, "a = A()\na.fit(open('absent.csv'))", build)
 
 
 def test_a_broken_last_version_of_build_is_not_passed_over(tmp_path):
