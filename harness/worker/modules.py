@@ -3,15 +3,22 @@
 import importlib.machinery
 import importlib.util
 import pkgutil
+import re
 import sys
 from pathlib import Path
 from types import ModuleType
+
+_IMPORT = re.compile(r"(?:from|import(?:_module)?)[ ('\"]+([\w., ]+)")
 
 
 def prefer_helpers(model: Path) -> None:
     """A helper called statistics.py must not lose to a module that the template has loaded."""
     sys.path.insert(0, folder := str(model.parent))
     names = {helper.name for helper in pkgutil.iter_modules([folder])} - {model.stem}
+    # A stray inspect.py, which the team never imports, need not break the libraries.
+    sources = [*model.parent.rglob("*.py"), model]
+    code = "\n".join(path.read_text("latin-1") for path in sources if path.is_file())
+    names &= set(re.findall(r"\w+", " ".join(_IMPORT.findall(code))))
     # A fresh Python would not look in the folder for these.
     names -= {"harness", "__main__", *sys.builtin_module_names}
     for name in names & sys.modules.keys():

@@ -101,8 +101,10 @@ def scored(tmp_path_factory):
         ("relative", "features", "from .features import SHARE"),
     ):
         project.write(f"submissions/{team}/{helper}.py", "SHARE = 0.2\n")
-        entry = model(top=line, predict="return np.full(len(X), SHARE)")
+        library = "import importlib; importlib.reload(importlib.import_module('dataclasses'))"
+        entry = model(top=line, fit=library, predict="return np.full(len(X), SHARE)")
         project.write(f"submissions/{team}/model.py", entry)
+    project.write("submissions/shadows/inspect.py", "raise SystemExit('never imported')")
     project.write("submissions/notes.txt", "not an entry")
     (scratch := project.folder.parent / "scratch").mkdir()
     output = project.harness("run", env={"TMPDIR": str(scratch)}).stdout
