@@ -87,9 +87,7 @@ def run_each(
     runs: dict[str, Run] = {}
     if show:
         show(0, len(entries))
-    finished = in_parallel(runner, run_one, queue)
-    meanwhile()
-    for run in finished:
+    for run in in_parallel(runner, run_one, queue, meanwhile):
         runs[run.team] = replace(run, log="", traceback="")
         if show:
             show(len(runs), len(entries))

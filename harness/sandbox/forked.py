@@ -29,10 +29,15 @@ class ForkLauncher:
         self._lanes: list[socket.socket] = []
         self._idle: queue.SimpleQueue[socket.socket] = queue.SimpleQueue()
         self._split: Split | None = None
-        self._starting = threading.Lock()
+        self._starting, self._closing = threading.Lock(), threading.Lock()
+        self._closed = False
 
     def _start_wardens(self) -> None:
-        self._template = self._template or TemplateProcess()
+        with self._closing:
+            # After Ctrl-C a thread may still come with its job, and nobody would stop its template.
+            if self._closed:
+                raise self._lost()
+            self._template = self._template or TemplateProcess()
         try:
             for _ in range(self._slots):
                 near, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -93,6 +98,8 @@ class ForkLauncher:
         )
 
     def close(self) -> None:
+        with self._closing:
+            self._closed = True
         if not self._template:
             return
         for line in (*self._lanes, self._template.socket):

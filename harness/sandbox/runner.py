@@ -27,13 +27,21 @@ class Runner(Protocol):
 
 
 def in_parallel(
-    runner: Runner, function: Callable[[Item], Result], items: Iterable[Item]
+    runner: Runner,
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> Iterator[Result]:
-    """Starts at once, and gives results as they finish. A thread only waits for its process."""
+    """Results in the order in which they finish. Threads suffice: each only waits for a process."""
     from joblib import Parallel, delayed
 
     parallel = Parallel(
         runner.slots, backend="threading", return_as="generator_unordered", batch_size=1
     )
-    results: Iterator[Result] = parallel(delayed(function)(item) for item in items)
-    return results
+    results = parallel(delayed(function)(item) for item in items)
+    try:
+        meanwhile()
+    except BaseException as error:
+        # Otherwise joblib would go on starting jobs.
+        results.throw(error)
+    yield from results
