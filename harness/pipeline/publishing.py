@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import platform
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -54,6 +55,9 @@ def make_manifest(
     trials: int,
     seconds: float,
 ) -> manifest.Manifest:
+    if board.decimals is not None:
+        # While the competition is open, what a search found is its team's own.
+        results = [(entry, replace(run, params={}, values={})) for entry, run in results]
     records = {names[entry.team]: manifest.entry_record(entry, run) for entry, run in results}
     return manifest.Manifest(
         created=datetime.now(UTC).isoformat(timespec="seconds"),

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
-from harness.competition.config import read_competition
+from harness.competition.config import RULES_FILE, read_competition
 from harness.competition.rules import Competition
 from harness.entries.find import ENTRY_FORMS, find_entries
+from harness.errors import InputError
 from harness.pipeline.class_runs import (
     ShowProgress,
     class_isolation,
@@ -31,6 +32,7 @@ from harness.pipeline.opening import will_confine
 from harness.records import Run
 from harness.reports.failure import log_text
 from harness.scoring.leaderboard import Leaderboard
+from harness.store.cache import digest_of
 from harness.store.logs import log_path, prepare_logs
 
 if TYPE_CHECKING:
@@ -75,7 +77,7 @@ def run_competition(
         entries = options.embargo.listed(entries)
     if not entries:
         notices.append("Put each team's TEAM.py in submissions/.")
-    trials = competition.rules.tuning.trials if options.trials is None else options.trials
+    trials = _trials(competition, options)
     isolation = class_isolation(entries, trust_entries=options.trust_entries)
     last = LastRun(
         competition,
@@ -132,6 +134,33 @@ def run_competition(
         if not any(run.circumstantial for run in runs):
             last.remember([*written, *(log_path(competition.logs, r.team) for r in runs)], outcome)
     return Outcome(competition, notices, *outcome)
+
+
+def _trials(competition: Competition, options: RunOptions) -> int:
+    """A final ranking must not pass in silence to other models than those of the public one."""
+    if options.trials is not None:
+        return options.trials
+    ruled = competition.rules.tuning.trials
+    if options.final and (given := _trials_given(competition)) not in (None, ruled):
+        raise InputError(
+            f"leaderboard/ was made with --trials {given}, but {RULES_FILE} says {ruled}.\n"
+            f"Add --trials {given} to rank the same models, or --trials {ruled} to follow the rule."
+        )
+    return ruled
+
+
+def _trials_given(competition: Competition) -> int | None:
+    """Those of the public run, unless the rule has been changed since."""
+    from harness.store.manifest import read_manifest
+
+    try:
+        public = read_manifest(competition.published(final=False))
+    except InputError:
+        return None
+    same_rule = public.rules_sha256.get("tuning.trials") == digest_of(
+        competition.rules.tuning.trials
+    )
+    return public.trials if same_rule else None
 
 
 def _logged(competition: Competition, run: Run) -> Run:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,16 +56,16 @@ def verify_competition(
 
         def refit(entry: Entry) -> Run:
             record = then.entries.get(names[entry.team])
-            if record and record.cut_short and record.sha256 == entry.digest:
-                # Where a search stopped depends on the clock, so its choice is taken as recorded.
-                found = {"drawn": record.drawn}
-                search = Run(
-                    entry.team, Status.OK, params=record.params, values=found, cut_short=True
-                )
-                return fit_after_search(competition, entry, runner, search)
-            return run_entry(
-                competition, data, entry, runner, trials=then.trials, use_cache=False, keep=False
+            fit = partial(
+                run_entry, competition, data, entry, runner, trials=then.trials, keep=False
             )
+            if not (record and record.cut_short and record.sha256 == entry.digest):
+                return fit(use_cache=False)
+            # Where a search stopped depends on the clock, so its choice is taken as recorded: in
+            # the manifest or, under an embargo, in the cache.
+            found = {"drawn": record.drawn}
+            search = Run(entry.team, Status.OK, params=record.params, values=found, cut_short=True)
+            return fit_after_search(competition, entry, runner, fit() if embargo else search)
 
         runs = run_each(entries, runner, refit, show)
     board = rank_class(competition, data, runs, runner.isolation, final=final, embargo=embargo)
@@ -76,6 +77,11 @@ def verify_competition(
     repeated = json.loads(files["leaderboard.json"])
     shown = _read_json(published)
     found = compare(published.name, then, now, shown, repeated)
+    if found.faults and embargo and competition.rules.live.ladder:
+        found.notes.append(
+            "the run listed each team's best upload where the Ladder rule withheld its pick; "
+            "repeating that needs server/ as it was then"
+        )
     # Another machine may differ in the last digits, and then so do the files.
     if found.faults or not found.same_release or (found.notes and shown != repeated):
         return found

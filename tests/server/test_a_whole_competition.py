@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from projects import make_project, model
@@ -13,6 +14,7 @@ from harness import run
 from harness.competition.config import read_competition
 from harness.errors import HarnessError, InputError
 from harness.server import queue
+from harness.server.database import Database
 from harness.server.handover import hand_over
 from harness.server.instructor import Instructor
 from harness.server.serve import serve
@@ -121,6 +123,30 @@ def test_without_a_deadline_a_run_stays_rounded(project, database):
     with pytest.warns(UserWarning, match="until you set a deadline|Put each team"):
         assert run(project.folder).decimals == 3
     assert hand_over(project.folder, final=True).embargo is None
+
+
+def test_tuned_parameters_stay_secret_while_open_and_count_in_the_final_run(tmp_path):
+    project = make_project(tmp_path / "competition", private=True)
+    space = "def search_space(trial): return {'p': trial.suggest_float('p', 0.3, 0.4)}\n"
+    source = model(predict="return np.full(len(X), P)") + space
+    project.submit("ada", source + "def build(p=0.9):\n    global P; P = p\n    return Model()")
+    with closing(Database(project.folder)) as database:
+        add_teams(database, ["ada"])
+        queue.rebase(database, {"the data": "as first served"})
+
+    project.harness("run", "--trials", 2)
+    with pytest.raises(InputError, match="Add --trials 2 to rank the same models"):
+        run(project.folder, final=True)
+    with pytest.warns(UserWarning, match="can still arrive"):
+        (entry,) = run(project.folder, final=True, trials=2).entries
+    published = [path for path in (project.folder / "leaderboard").rglob("*") if path.is_file()]
+    assert published and not any(str(entry.params["p"]) in path.read_text() for path in published)
+
+    # As if its search had run out of time, in a copy that has no server/.
+    manifest = project.folder / "leaderboard/manifest.json"
+    manifest.write_text(manifest.read_text().replace('"cut_short": false', '"cut_short": true'))
+    (project.folder / "server").rename(tmp_path / "elsewhere")
+    project.harness("verify")
 
 
 def test_serve_says_how_to_get_private_rows(project):
