@@ -15,6 +15,7 @@ PARTS = ("runs", "beats_log_loss", "beats_error", "lowest_error", "late_penalty"
 class Result(BaseModel):
     team: str
     status: Status
+    message: str = ""
     rank: int | None
     log_loss: float | None
     error: float | None
@@ -50,7 +51,8 @@ class Grade:
             "late_penalty": "off for lateness",
         }
         earned = [f"{abs(value):g} {words[part]}" for part, value in self.parts.items() if value]
-        return "; ".join(earned) or f"No points (status: {self.result.status})"
+        reason = f"No points (status: {self.result.status}). {self.result.message}"
+        return "; ".join(earned) or reason.rstrip()
 
 
 def grade_teams(ranking: Ranking, rules: GradeRules, late: Collection[str]) -> list[Grade]:

@@ -36,7 +36,7 @@ def graded_ranking(
     if manifest.decimals is not None:
         raise InputError(
             f"{folder.name}/ has the rounded scores of a live competition.\n"
-            f"After the deadline, run {command} again."
+            f"Once the deadline under [live] in {RULES_FILE} has passed, run {command} again."
         )
     real = {alias: team for team, alias in aliases.items()}
     entries, _ = find_entries(competition.submissions)
@@ -47,6 +47,10 @@ def graded_ranking(
         raise InputError(
             f"{folder.name}/ is out of date, so no grades were written. {' '.join(changes)}\n"
             f"Run {command} again, or undo what should not count."
+        )
+    if not ranking.entries:
+        raise InputError(
+            f"{folder.name}/ has no entries to grade.\nPut them in submissions/, and run {command}."
         )
     for result in ranking.entries:
         result.team = real.get(result.team, result.team)

@@ -78,15 +78,16 @@ def _mirror_team(
     foreign = [path for path, digest in held.items() if digest is None]
     # A failed upload stands in only for a team that has nothing else.
     if wanted and wanted.failed and foreign:
-        return
-    if keep_mended and wanted and any(path.lstat().st_mtime > wanted.arrived for path in foreign):
+        wanted = None
+    elif keep_mended and wanted and any(p.lstat().st_mtime > wanted.arrived for p in foreign):
         yield (
             f"submissions/{foreign[0].name} was put there after its team's upload "
             f"{wanted.number}, and counts instead. Delete it to count the upload."
         )
-        return
-    for path in foreign:
-        yield _set_aside(database, path)
+        wanted = None
+    else:
+        for path in foreign:
+            yield _set_aside(database, path)
     target = None
     if wanted:
         source = database.folder / wanted.path

@@ -72,7 +72,9 @@ def _report(client: Client, team: dict[str, Any]) -> None:
             del details[ending]
         if details[SHOWN_LOG_LINES:]:
             details[SHOWN_LOG_LINES:] = [f"The rest is on your team's page: {client.server}team"]
-        reason = f"Not scored ({upload['status']}): {upload['message']}"
+        reason = (
+            f"Upload {upload['number']} was not scored ({upload['status']}): {upload['message']}"
+        )
         raise EntryError("\n".join(printable(line)[:1000] for line in (reason, *details)))
 
 

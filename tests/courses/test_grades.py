@@ -100,6 +100,15 @@ def test_the_public_ranking_counts_only_when_asked_for(course):
     points, _ = graded(course, public=True)
     assert (points["early"], points["broken"]) == (13, 0)
     assert ["early", "43", "", "", "", "13"] in rows(course, "canvas.csv")
+    assert any(
+        "invalid). " in row[-1] and "harness check" in row[-1] for row in rows(course, "grades.csv")
+    )
+
+
+def test_a_ranking_without_entries_gives_no_grades(project):
+    project.harness("run")
+    with pytest.raises(InputError, match="no entries to grade"):
+        graded(project)
 
 
 def one_private_label_flipped(course):

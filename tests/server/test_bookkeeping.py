@@ -251,6 +251,11 @@ def test_a_ranking_first_catches_up_with_what_a_kill_or_a_restore_left_behind(bo
     held, (notice,) = handed_over()
     assert held == ["mended"] and "counts instead" in notice
 
+    # In another form, beside the copy of the upload: the team must not have two entries.
+    project.submit("ada", "better")
+    os.utime(project.write("submissions/ada.R", "rewritten"), (0, better.arrived + 1))
+    assert handed_over()[0] == ["rewritten"]
+
     set_disqualified(books.database, books.team(), True)
     assert handed_over()[0] == []
 

@@ -52,6 +52,7 @@ def test_a_failed_entry_tells_its_team_why_and_never_replaces_a_good_one(server,
     assert done.stderr.count("ValueError: <b>my secret idea") == 1 and "my own words" in done.stderr
     assert "model.py, line" in done.stderr and "steady.py" not in done.stderr
     assert "2 scored entries and 3 attempts" in done.stdout
+    assert "Upload 2 was not scored (failed)" in done.stderr
     assert server.board()["steady"]["log_loss"] == good["score"]["log_loss"]
     assert team.mirrored() == {"steady.py": sloped(1).encode()}
 
