@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import platform
-from functools import cache
 from typing import TYPE_CHECKING
 
 from harness.competition.rules import Competition
@@ -42,6 +41,5 @@ def _search_settings(competition: Competition, entry: Entry, trials: int) -> obj
     return trials, competition.rules.tuning.model_dump(exclude={"trials"}), scoring.rank_by, cutoff
 
 
-@cache
 def environment_digest(*, with_r: bool) -> str:
     return digest_of(installed_versions(with_r=with_r), platform.system(), platform.machine())

@@ -31,6 +31,7 @@ from harness.pipeline.last_run import LastRun
 from harness.pipeline.opening import will_confine
 from harness.records import Run
 from harness.reports.failure import log_text
+from harness.sandbox.versions import forget_versions
 from harness.scoring.leaderboard import Leaderboard
 from harness.store.cache import digest_of
 from harness.store.logs import log_path, prepare_logs
@@ -70,6 +71,7 @@ def run_competition(
     show: ShowProgress | None = None,
     say: Callable[[str], object] | None = None,
 ) -> Outcome:
+    forget_versions()
     competition = read_competition(folder)
     entries, strays = find_entries(competition.submissions)
     notices = [f"submissions/{name} was not scored: an entry is {ENTRY_FORMS}." for name in strays]
@@ -137,16 +139,19 @@ def run_competition(
 
 
 def _trials(competition: Competition, options: RunOptions) -> int:
-    """A final ranking must not pass in silence to other models than those of the public one."""
+    """A final ranking is of the models of the public one."""
     if options.trials is not None:
         return options.trials
     ruled = competition.rules.tuning.trials
-    if options.final and (given := _trials_given(competition)) not in (None, ruled):
+    if not options.final or (given := _trials_given(competition)) is None:
+        return ruled
+    # Fewer trials than the teams were promised may have been only a quick look.
+    if given < ruled:
         raise InputError(
             f"leaderboard/ was made with --trials {given}, but {RULES_FILE} says {ruled}.\n"
             f"Add --trials {given} to rank the same models, or --trials {ruled} to follow the rule."
         )
-    return ruled
+    return given
 
 
 def _trials_given(competition: Competition) -> int | None:

@@ -38,6 +38,12 @@ def r_versions() -> dict[str, str]:
     return versions
 
 
+def forget_versions() -> None:
+    """A notebook may install a package between two runs."""
+    package_versions.cache_clear()
+    r_versions.cache_clear()
+
+
 @cache
 def source_digest(*rooms: str) -> str:
     """Of our own code, which an install from git changes without a new version number."""

@@ -135,10 +135,8 @@ def test_tuned_parameters_stay_secret_while_open_and_count_in_the_final_run(tmp_
         queue.rebase(database, {"the data": "as first served"})
 
     project.harness("run", "--trials", 2)
-    with pytest.raises(InputError, match="Add --trials 2 to rank the same models"):
-        run(project.folder, final=True)
     with pytest.warns(UserWarning, match="can still arrive"):
-        (entry,) = run(project.folder, final=True, trials=2).entries
+        (entry,) = run(project.folder, final=True).entries
     published = [path for path in (project.folder / "leaderboard").rglob("*") if path.is_file()]
     assert published and not any(str(entry.params["p"]) in path.read_text() for path in published)
 

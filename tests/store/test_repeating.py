@@ -7,6 +7,9 @@ import pandas as pd
 import pytest
 from projects import LOGISTIC, Project, make_project, model
 
+from harness import run
+from harness.errors import InputError
+
 # Its log tells one fit from another, while its predictions stay the same.
 STAMPED = model(fit="import os; print(os.urandom(8).hex())")
 
@@ -162,3 +165,25 @@ def test_verify_finds_an_edited_leaderboard(project, name, old, new, named):
     manifest = path.with_name("manifest.json")
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"platform": "another"}))
     assert named in project.harness("verify", expect=1).stdout
+
+
+def test_a_final_run_asks_where_the_public_one_had_fewer_trials_than_the_rule(tmp_path):
+    project = make_project(tmp_path / "competition", private=True)
+    project.add_rules("[tuning]\ntrials = 5")
+    run(project.folder, trials=0)
+    with pytest.raises(InputError, match="--trials 0 to rank the same models, or --trials 5"):
+        run(project.folder, final=True)
+
+
+def test_a_package_installed_between_two_runs_in_one_python_is_noticed(
+    project, tmp_path, monkeypatch
+):
+    def versions():
+        run(project.folder)
+        return json.loads((project.folder / "leaderboard/manifest.json").read_text())["versions"]
+
+    project.submit("ada", model())
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "newcomer" not in versions()
+    (tmp_path / "newcomer-1.0.dist-info").mkdir()
+    assert versions()["newcomer"] == "1.0"
