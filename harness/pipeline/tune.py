@@ -14,7 +14,7 @@ from harness.errors import EntryError, InputError
 from harness.pipeline.build_settings import usable_entry
 from harness.pipeline.fitting import require_ok
 from harness.pipeline.opening import open_sandbox
-from harness.records import Entry, Run
+from harness.records import Entry, Form, Run
 from harness.sandbox.runner import Runner
 from harness.sandbox.versions import package_versions, source_digest
 from harness.store.cache import digest_of
@@ -135,6 +135,11 @@ def _identity(competition: Competition, entry: Entry, split_digest: str) -> str:
 
 
 def _no_space(entry: Entry) -> InputError:
+    if entry.form in (Form.R, Form.PREDICTIONS):
+        return InputError(
+            f"{entry.source} is not in Python, and only Python entries can be tuned.\n"
+            "Choose its settings in your own code."
+        )
     return InputError(
         f"{entry.source} has no Python function search_space, so there is nothing to tune.\n"
         "Add one that returns keyword arguments for build, such as:\n\n"

@@ -10,9 +10,10 @@ _OUR_NAMES = ".written"
 
 
 def log_path(logs: Path, team: str) -> Path:
-    if len(encoded := os.fsencode(team)) > _LONGEST_NAME:
+    if len(encoded := team.encode()) > _LONGEST_NAME:
         team = f"{team[:50]}-{hashlib.sha256(encoded).hexdigest()[:12]}"
-    return logs / f"{team}.log"
+    # As UTF-8 in any locale, since that is how entries' names are read.
+    return logs / os.fsdecode(f"{team}.log".encode())
 
 
 def prepare_logs(logs: Path, teams: Iterable[str]) -> None:

@@ -170,6 +170,7 @@ def test_verify_finds_an_edited_leaderboard(project, name, old, new, named):
 def test_a_final_run_asks_where_the_public_one_had_fewer_trials_than_the_rule(tmp_path):
     project = make_project(tmp_path / "competition", private=True)
     project.add_rules("[tuning]\ntrials = 5")
+    project.submit("ada", model())
     run(project.folder, trials=0)
     with pytest.raises(InputError, match="--trials 0 to rank the same models, or --trials 5"):
         run(project.folder, final=True)
@@ -187,3 +188,11 @@ def test_a_package_installed_between_two_runs_in_one_python_is_noticed(
     assert "newcomer" not in versions()
     (tmp_path / "newcomer-1.0.dist-info").mkdir()
     assert versions()["newcomer"] == "1.0"
+
+
+def test_an_accented_name_is_scored_in_an_ascii_locale_too(project):
+    project.submit("Zoë", model())
+    project.harness("run")
+    project.harness("run", env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
+    assert project.results()["Zoë"]["status"] == "ok"
+    assert [path.name for path in project.folder.glob("logs/Z*.log")] == ["Zoë.log"]
