@@ -2,13 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from pandas._libs.sparse import IntIndex
 
 from harness.competition.data_rules import DataRules
 from harness.competition.files import codes_of, require_filled
@@ -58,8 +60,11 @@ class LongTable:
     def columns(self, ids: Text, vocabulary: Text) -> list[Any]:
         """A sparse array for each code. `ids` has no repeats."""
         rows, counts, edges = self._by_code(ids, vocabulary)
-        sparse = pd.arrays.SparseArray.from_indices  # type: ignore[attr-defined]
-        return [sparse(counts[a:b], rows[a:b], len(ids), 0.0) for a, b in pairwise(edges)]
+        # The public constructors take several times as long, to check each of thousands of columns.
+        sparse = pd.arrays.SparseArray._simple_new  # type: ignore[attr-defined]
+        index = partial(cast(Any, IntIndex), len(ids), check_integrity=False)
+        dtype = pd.SparseDtype(np.float64, 0.0)
+        return [sparse(counts[a:b], index(rows[a:b]), dtype) for a, b in pairwise(edges)]
 
     def rows(self, ids: Text) -> pd.DataFrame:
         """The rows of these ids, sorted, so that the file's order tells nothing."""
