@@ -180,7 +180,7 @@ def main() -> None:
         for name, row in rows.items():
             ours, floor = measure(COMMANDS[name], lab, options.rounds, pause)
             print(f"{shape} {name}: {ours}; floor: {floor}", file=sys.stderr, flush=True)
-            row.append(f"{ours.seconds:.1f} / {floor.seconds:.1f} ({ours.peak_mb:,.0f})")
+            row.append(f"{ours.seconds:.2f} / {floor.seconds:.2f} ({ours.peak_mb:,.0f})")
     headings = [f"{r:,} x {c:,}, {e:,} entries" for r, c, e in shapes]
     print_table(list(rows.values()), ["seconds / floor (MB)", *headings])
 
