@@ -120,6 +120,7 @@ def rank_class(
         seed=rules.seed,
         final=final,
         isolation=isolation,
-        fingerprint=data_fingerprint(data, final=final),
+        # As on the live leaderboard, one that rests on no test label.
+        fingerprint=data.split_digest if embargo else data_fingerprint(data, final=final),
         decimals=embargo.decimals if embargo else None,
     )

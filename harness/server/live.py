@@ -93,7 +93,8 @@ def _prepare(competition: Competition, data: Data, database: Database, fitter: F
         rules,
         train_share=data.split.train_share,
         isolation=isolation,
-        fingerprint=fingerprint,
+        # Not the usual one, against which a guess at the public labels could be checked.
+        fingerprint=data.split_digest,
     )
     publisher = Publisher(competition, database, scores)
     publisher.refresh()
