@@ -27,7 +27,7 @@ class InitRequest:
     stratify: bool
     private: float | None
     seed: int | None
-    """None where the rows are to be drawn secretly."""
+    """None without --seed."""
 
     def draw(self, content: Callable[[], bytes]) -> Draw:
         """`content` gives a digest of the rows to draw from, in their order and with labels."""

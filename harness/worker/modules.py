@@ -15,13 +15,15 @@ def prefer_helpers(model: Path) -> None:
     """A helper called statistics.py must not lose to a module that the template has loaded."""
     sys.path.insert(0, folder := str(model.parent))
     names = {helper.name for helper in pkgutil.iter_modules([folder])} - {model.stem}
+    # A fresh Python would not look in the folder for these.
+    names -= {"harness", "__main__", *sys.builtin_module_names}
+    if not (names := names & sys.modules.keys()):
+        return
     # A stray inspect.py, which the team never imports, need not break the libraries.
     sources = [*model.parent.rglob("*.py"), model]
     code = "\n".join(path.read_text("latin-1") for path in sources if path.is_file())
     names &= set(re.findall(r"\w+", " ".join(_IMPORT.findall(code))))
-    # A fresh Python would not look in the folder for these.
-    names -= {"harness", "__main__", *sys.builtin_module_names}
-    for name in names & sys.modules.keys():
+    for name in names:
         if not importlib.machinery.FrozenImporter.find_spec(name):
             for loaded in [key for key in sys.modules if key.partition(".")[0] == name]:
                 del sys.modules[loaded]
