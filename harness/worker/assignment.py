@@ -50,7 +50,7 @@ class Assignment:
         if len(entry.files) > 1:
             prefer_helpers(path)
         if entry.form is Form.NOTEBOOK:
-            from harness.worker.notebook import load_notebook
+            from harness.worker.notebook.load import load_notebook
 
             module = load_notebook(path)
         else:

@@ -6,7 +6,7 @@ import pytest
 import sklearn
 
 from harness.worker.assignment import Refusal
-from harness.worker.notebook import load_notebook
+from harness.worker.notebook.load import load_notebook
 
 EXPLORE = "import not_installed\nX = not_installed.read_csv('train.csv')\nX.plot()"
 

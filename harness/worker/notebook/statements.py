@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from types import CodeType
 
 from harness.entries.cells import Cell
-from harness.worker.notebook_syntax import is_fitted
+from harness.worker.notebook.syntax import is_fitted
 
 _MARK = re.compile(r"(?im)^#\s*harness:\s*(run|skip)\s*$")
 _FOREIGN_CELL = re.compile(r"\s*%%(?!time\b|capture\b|prun\b)")

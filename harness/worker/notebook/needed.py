@@ -1,62 +1,18 @@
-"""Loads a notebook's model: only the statements that `build` and `search_space` depend on run."""
+"""Which of a notebook's statements the model depends on, and through what."""
 
 import ast
 import builtins
-import linecache
-import sys
 from collections import defaultdict, deque
 from pathlib import Path
-from types import ModuleType
 
-import cloudpickle
-
-from harness.entries.cells import code_cells
-from harness.entries.limits import Unusable
-from harness.records import Status
-from harness.worker.assignment import Refusal
-from harness.worker.notebook_changes import ENTRY_POINTS, Scope
-from harness.worker.notebook_statements import Statement, statements_of
-
-MODULE_NAME = "entry_notebook"
-
-
-def load_notebook(path: Path) -> ModuleType:
-    try:
-        cells = code_cells(path.read_bytes(), path.name)
-    except Unusable as fault:
-        raise Refusal(Status.INVALID, f"{path.name} {fault}") from fault
-    statements = []
-    for cell in cells:
-        # Lets a traceback show the cell's lines.
-        lines = cell.source.splitlines(keepends=True)
-        linecache.cache[cell.name] = (len(cell.source), None, lines, cell.name)
-        statements += statements_of(cell)
-    module = sys.modules[MODULE_NAME] = ModuleType(MODULE_NAME)
-    # The workers of n_jobs cannot import a notebook, so its classes must travel whole.
-    cloudpickle.register_pickle_by_value(module)
-    for position, reason in sorted(needed(statements, path.parent).items()):
-        code = statements[position].code
-        if isinstance(code, SyntaxError):
-            raise code
-        try:
-            exec(code, vars(module))
-        except Exception as error:
-            if reason:
-                error.add_note(_why_it_ran(reason, error))
-            raise
-    return module
-
-
-def _why_it_ran(reason: tuple[str, ...], error: Exception) -> str:
-    note = f"This line ran because {reason[0]} {', which '.join(reason[1:])}."
-    if isinstance(error, OSError):
-        note += " The model cannot depend on data that the notebook reads: it gets data in fit."
-    return f"{note} To leave a cell out, put `# harness: skip` in it."
+from harness.worker.notebook.changes import Changes
+from harness.worker.notebook.scope import ENTRY_POINTS
+from harness.worker.notebook.statements import Statement
 
 
 def needed(statements: list[Statement], folder: Path) -> dict[int, tuple[str, ...]]:
     """The position of each statement to run, with the steps that lead from the model to it."""
-    binders, changers = _trace(statements, Scope(folder))
+    binders, changers = _trace(statements, Changes(folder))
     end = len(statements)
 
     def sources(name: str, before: int) -> list[int]:
@@ -95,7 +51,7 @@ def needed(statements: list[Statement], folder: Path) -> dict[int, tuple[str, ..
 
 
 def _trace(
-    statements: list[Statement], scope: Scope
+    statements: list[Statement], changes: Changes
 ) -> tuple[dict[str, list[int]], list[list[int]]]:
     """The statements that bind each name, and those that may change what each statement made.
 
@@ -106,8 +62,9 @@ def _trace(
     objects: defaultdict[str, set[int | str]] = defaultdict(set)
     changers: defaultdict[int | str, list[int]] = defaultdict(list)
     made: list[set[int | str]] = []
+    imports = changes.scope.imports
     for at, statement in enumerate(statements):
-        node, effects = statement.node, scope.read(statement.node)
+        node, effects = statement.node, changes.read(statement.node)
         fresh = statement.binds - statement.reads
         for one in set().union(*(objects[name] for name in effects.changed - fresh)):
             changers[one].append(at)
@@ -116,7 +73,7 @@ def _trace(
         bound = statement.binds | effects.rebound
         if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
             bound = {"*"}
-        made.append({at, *(scope.imports[name] for name in bound if name in scope.imports)})
+        made.append({at, *(imports[name] for name in bound if name in imports)})
         is_constant = isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
         held = {
             name: set().union(

@@ -8,7 +8,7 @@ import ast
 import re
 from collections import defaultdict
 
-from harness.worker import notebook_syntax as syntax
+from harness.worker.notebook import syntax
 
 
 class Steps:
