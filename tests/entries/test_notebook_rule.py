@@ -92,6 +92,8 @@ def use(C): SETTINGS["C"] = C
 def overview(table): import seaborn; seaborn.set_theme(); print(table.shape)
 def set_up(): import sklearn; sklearn.set_config(transform_output="pandas")
 def cv_auc(model, X, y): return model.fit(X, y).score(X, y)
+def start(n): import numpy; numpy.random.seed(n)
+def roll(): import numpy; return numpy.random.rand()
 class Tuner:
     def apply(self, model): configure(model)
 """
@@ -224,6 +226,48 @@ def test_a_change_that_needs_the_data_is_named_and_can_be_skipped(tmp_path, team
     with pytest.raises(OSError, match="may be changed by cell 4, line 1, which uses"):
         load(tmp_path, START, EXPLORATION, change)
     assert load(tmp_path, START, f"# harness: skip\n{change}").build()[-1].C == 1
+
+
+PICK = "last.C = np.random.rand()"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        f"np.random.seed(1)\nnoise = np.random.normal(size=3)\n{PICK}",
+        f"np.random.seed(1)\nshown = sklearn.utils.resample(COLUMNS)\n{PICK}",
+        f"def roll(): return np.random.rand()\nnp.random.seed(1)\nprint(roll())\n{PICK}",
+        f"team_tools.start(1)\nrolled = team_tools.roll()\n{PICK}",
+        "from random import seed, uniform as u\nseed(1)\nprint(u(0, 1))\nlast.C = u(0, 1)",
+        "rng = np.random.default_rng(1)\nnoise = rng.normal(size=3)\nlast.C = rng.random()",
+        "def roll(r): return r.random()\nr = random.Random(1)\na = roll(r)\nlast.C = roll(r)",
+    ],
+)
+def test_a_seeded_draw_gets_the_numbers_that_run_all_gives(tmp_path, team_tools, change):
+    expected = after_run_all(change)
+    assert described(vars(load(tmp_path, START, EXPLORATION, change))) == expected
+
+
+@pytest.mark.parametrize(
+    "draw", ["df.sample(5)", "np.random.permutation(len(df))", "model.fit(X, y)"]
+)
+def test_a_draw_after_one_that_needs_the_data_is_named(tmp_path, team_tools, draw):
+    with pytest.raises(OSError, match=r"after cell 3, line 2, which uses .* Set the seed again"):
+        load(tmp_path, START, f"np.random.seed(1)\n{draw}", PICK)
+    assert load(tmp_path, START, draw, PICK).build()[-1].C < 1
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        f"np.random.seed(1)\ndf.sample(5, random_state=0)\nrandom.choice(df.a)\n{PICK}",
+        "np.random.seed(1)\ndf.sample(5)\ndef build():\n  np.random.rand()\n  return model",
+        "rng = np.random.RandomState(1)\nrows = df.sample(5, random_state=rng)\n"
+        "model = make_pipeline(LogisticRegression(random_state=rng))",
+    ],
+)
+def test_draws_that_do_not_shape_the_model_are_skipped(tmp_path, team_tools, cell):
+    assert "df" not in vars(load(tmp_path, START, cell))
 
 
 def test_a_variable_that_only_a_helper_reads_is_set(tmp_path, monkeypatch):

@@ -105,7 +105,7 @@ class Changes:
         if function not in self._bodies:
             # An empty answer ends a recursion.
             self._bodies[function] = Effects()
-            body = ast.Module(function.body, []) if isinstance(function.body, list) else function
+            body = syntax.body(function)
             found = self._effects(body)
             local = syntax.stored(body) - found.rebound - set(syntax.parameters(function))
             returned = found.reach(found.returned)

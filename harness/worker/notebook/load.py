@@ -11,7 +11,7 @@ from harness.entries.cells import code_cells
 from harness.entries.limits import Unusable
 from harness.records import Status
 from harness.worker.assignment import Refusal
-from harness.worker.notebook.needed import needed
+from harness.worker.notebook.needed import DRAWS_AFTER, needed
 from harness.worker.notebook.statements import statements_of
 
 MODULE_NAME = "entry_notebook"
@@ -48,4 +48,6 @@ def _why_it_ran(reason: tuple[str, ...], error: Exception) -> str:
     note = f"This line ran because {reason[0]} {', which '.join(reason[1:])}."
     if isinstance(error, OSError):
         note += " The model cannot depend on data that the notebook reads: it gets data in fit."
+    if any(step.startswith(DRAWS_AFTER) for step in reason):
+        note += " Set the seed again just before the model's own draw."
     return f"{note} To leave a cell out, put `# harness: skip` in it."

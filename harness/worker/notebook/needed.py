@@ -6,13 +6,16 @@ from collections import defaultdict, deque
 from pathlib import Path
 
 from harness.worker.notebook.changes import Changes
+from harness.worker.notebook.draws import Draws
 from harness.worker.notebook.scope import ENTRY_POINTS
 from harness.worker.notebook.statements import Statement
+
+DRAWS_AFTER = "draws random numbers after"
 
 
 def needed(statements: list[Statement], folder: Path) -> dict[int, tuple[str, ...]]:
     """The position of each statement to run, with the steps that lead from the model to it."""
-    binders, changers = _trace(statements, Changes(folder))
+    binders, changers, drawers = _trace(statements, Changes(folder))
     end = len(statements)
 
     def sources(name: str, before: int) -> list[int]:
@@ -47,13 +50,15 @@ def needed(statements: list[Statement], folder: Path) -> dict[int, tuple[str, ..
             waiting += [(s, moment, (*reason, f"uses `{name}`")) for s in sources(name, moment)]
         for s in changers[at]:
             waiting.append((s, moment, (*reason, f"may be changed by {statements[s].place}")))
+        for s in drawers[at]:
+            waiting.append((s, moment, (*reason, f"{DRAWS_AFTER} {statements[s].place}")))
     return reasons
 
 
 def _trace(
     statements: list[Statement], changes: Changes
-) -> tuple[dict[str, list[int]], list[list[int]]]:
-    """The statements that bind each name, and those that may change what each statement made.
+) -> tuple[dict[str, list[int]], list[list[int]], list[list[int]]]:
+    """The statements that bind each name; that may change what each one made; that draw before it.
 
     A later change counts too, since a pipeline holds its lists and steps, not copies of them.
     """
@@ -62,9 +67,10 @@ def _trace(
     objects: defaultdict[str, set[int | str]] = defaultdict(set)
     changers: defaultdict[int | str, list[int]] = defaultdict(list)
     made: list[set[int | str]] = []
-    imports = changes.scope.imports
+    imports, draws, drawers = changes.scope.imports, Draws(changes), []
     for at, statement in enumerate(statements):
         node, effects = statement.node, changes.read(statement.node)
+        drawers.append(sorted(draws.read(node)))
         fresh = statement.binds - statement.reads
         for one in set().union(*(objects[name] for name in effects.changed - fresh)):
             changers[one].append(at)
@@ -86,4 +92,5 @@ def _trace(
         objects.update(held)
         for name in bound:
             binders[name].append(at)
-    return dict(binders), [sorted({s for one in some for s in changers[one]}) for some in made]
+    changed_by = [sorted({s for one in some for s in changers[one]}) for some in made]
+    return dict(binders), changed_by, drawers

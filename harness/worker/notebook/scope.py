@@ -27,6 +27,7 @@ class Scope:
         """The package whose call gave each variable its value, or nothing."""
         self.functions: dict[str, Function] = {}
         self.classes: dict[str, list[ast.FunctionDef]] = {}
+        self._paths: dict[str, str] = {}
         self._star = ""
 
     def define(self, node: ast.AST, *, is_global: bool) -> None:
@@ -35,9 +36,11 @@ class Scope:
                 for one in names:
                     package = one.name.partition(".")[0]
                     self.imports[one.asname or package] = package
+                    self._paths[one.asname or package] = one.name if one.asname else package
             case ast.ImportFrom(module, names):
                 package = (module or "").partition(".")[0]
                 self.imports |= {one.asname or one.name: package for one in names}
+                self._paths |= {one.asname or one.name: f"{module}.{one.name}" for one in names}
                 if names[0].name == "*" and package not in FAMILIAR:
                     self._star = package
             case ast.FunctionDef(name) if is_global:
@@ -61,6 +64,13 @@ class Scope:
         if hasattr(builtins, name):
             return "builtins"
         return self._star if isinstance(function, ast.Name) else ""
+
+    def full_name(self, function: ast.expr) -> str:
+        """`numpy.random.choice`, however it was imported."""
+        if isinstance(function, ast.Attribute):
+            return f"{self.full_name(function.value)}.{function.attr}"
+        name = function.id if isinstance(function, ast.Name) else "?"
+        return self._paths.get(name, name) if self.package(function) else name
 
     def callees(self, call: ast.Call) -> Iterator[tuple[Function, dict[str, list[ast.expr]]]]:
         """The notebook's functions that this may call, each with its arguments by parameter."""

@@ -39,6 +39,10 @@ def _unpacked(target: ast.expr, value: ast.expr) -> list[tuple[ast.expr, ast.exp
     return [(target, value)]
 
 
+def body(function: Function) -> ast.AST:
+    return ast.Module(function.body, []) if isinstance(function.body, list) else function
+
+
 def parameters(function: Function) -> list[str]:
     all_ = function.args
     every = (*all_.posonlyargs, *all_.args, *all_.kwonlyargs, all_.vararg, all_.kwarg)
