@@ -27,13 +27,13 @@ def hand_over(folder: Path, *, final: bool) -> Handover:
     """Brings submissions/ up to date. What is `final` waits until every upload is scored."""
     if not (folder / FOLDER / FILE).exists():
         return Handover()
-    from harness.server.mirror import catch_up
+    from harness.server.mirror import mirror
 
     competition = read_competition(folder)
     with closing(Database(competition.folder)) as database:
         if (unscored := unscored_notice(database)) and final:
             raise InputError(unscored)
-        notices = (*filter(None, [unscored]), *catch_up(competition, database))
+        notices = (*filter(None, [unscored]), *mirror(competition, database, for_ranking=True))
         if not (until := _open_until(competition, database)):
             return Handover(notices)
         if final:

@@ -63,7 +63,7 @@ def running(
         fitter.close()
         for thread in threads:
             thread.join(10)
-    for notice in mirror(competition, database, [team.id for team in all_teams(database)]):
+    for notice in mirror(competition, database):
         note(notice)
     note(f"Stopped. {unscored_notice(database)}".strip())
 

@@ -4,7 +4,6 @@ import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -22,44 +21,39 @@ from harness.store.files import write_atomically
 SET_ASIDE = "set-aside"
 
 
-def mirror(competition: Competition, database: Database, team_ids: Iterable[int]) -> list[str]:
-    """Returns a notice for each file that was moved aside, and each team that was left behind."""
+def mirror(
+    competition: Competition,
+    database: Database,
+    team_ids: Iterable[int] | None = None,
+    *,
+    for_ranking: bool = False,
+) -> list[str]:
+    """Returns a notice for each file that was moved aside, and each team that was left behind.
+
+    For a ranking no team may be left behind, but what the instructor has mended stands.
+    """
     notices: list[str] = []
-    with _turn(competition, database) as present:
-        for team_id in team_ids:
-            team = team_by_id(database, team_id)
+    # The database is read under the lock, so that the last to mirror has seen the last change.
+    with FileLock(database.folder / "mirror.lock", mode=0o600):
+        present = list_submissions(competition.submissions)[0]
+        teams = (
+            all_teams(database) if team_ids is None else (team_by_id(database, n) for n in team_ids)
+        )
+        for team in teams:
             try:
-                for notice in _mirror_team(competition, database, team, present):
+                for notice in _mirror_team(
+                    competition, database, team, present, keep_mended=for_ranking
+                ):
                     notices.append(notice)
             except OSError as error:
-                notices.append(_out_of_date(team, error))
+                behind = (
+                    f'submissions/ is OUT OF DATE for team "{team.name}": {error}.\n'
+                    "There is no ranking until that is mended."
+                )
+                if for_ranking:
+                    raise MachineError(behind) from error
+                notices.append(behind)
     return notices
-
-
-def catch_up(competition: Competition, database: Database) -> list[str]:
-    """Before a ranking: no team may be left behind, but what the instructor has mended stands."""
-    notices: list[str] = []
-    with _turn(competition, database) as present:
-        for team in all_teams(database):
-            try:
-                notices += _mirror_team(competition, database, team, present, keep_mended=True)
-            except OSError as error:
-                raise MachineError(_out_of_date(team, error)) from error
-    return notices
-
-
-@contextmanager
-def _turn(competition: Competition, database: Database) -> Iterator[dict[str, list[Path]]]:
-    """Read the database within this, so that the last to mirror has seen the last change."""
-    with FileLock(database.folder / "mirror.lock", mode=0o600):
-        yield list_submissions(competition.submissions)[0]
-
-
-def _out_of_date(team: Team, error: OSError) -> str:
-    return (
-        f'submissions/ is OUT OF DATE for team "{team.name}": {error}.\n'
-        "There is no ranking until that is mended."
-    )
 
 
 def _mirror_team(
@@ -68,7 +62,7 @@ def _mirror_team(
     team: Team,
     present: Mapping[str, Sequence[Path]],
     *,
-    keep_mended: bool = False,
+    keep_mended: bool,
 ) -> Iterator[str]:
     uploads, paths = uploads_of(database, team), present.get(team_key(team.name), [])
     wanted = counting_upload(team, uploads, competition.rules)
