@@ -1,15 +1,18 @@
 """Pairs of entries that predict alike, leaving out what the obvious model explains."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from harness.courses.similar_code import many
+from harness.models import columns
+from harness.models.indicators import Indicators
 from harness.records import Run
 
 LEAST_CORRELATION = 0.999
@@ -17,7 +20,6 @@ MAX_ROWS = 5000
 
 # A logistic regression's log-odds are a straight-line function of the columns, up to rounding.
 _STRAIGHT = 0.9999
-_MOST_LEVELS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,22 +113,7 @@ def _are_logistic(values: NDArray[np.float64], X: pd.DataFrame) -> NDArray[np.bo
     most_columns, none = len(X) / 2, np.zeros(len(values), np.bool_)
     if X.shape[1] > most_columns:
         return none
-    numbers, dates = (
-        X.select_dtypes(["number", "bool"]),
-        X.select_dtypes(["datetime", "datetimetz"]),
-    )
-    texts = X.drop(columns=[*numbers, *dates])
-    for name, moments in dates.items():
-        numbers[name] = (moments - moments.min()).dt.total_seconds()
-        numbers[f"{name} day"] = (moments.dt.normalize() - moments.min()).dt.total_seconds()
-        texts[f"{name} weekday"] = moments.dt.day_name()
-    matrix = numbers.to_numpy(np.float64, na_value=np.nan)
-    gaps = ~np.isfinite(matrix)
-    # With a column that marks the gaps, it makes no difference what a team filled them with.
-    blocks = [np.ones((len(X), 1)), np.where(gaps, 0, matrix), gaps[:, gaps.any(axis=0)]]
-    for _, column in texts.items():
-        blocks.append(np.equal.outer(*_codes_and_levels(column)))
-    design = np.hstack(blocks)
+    design = np.array([np.ones(len(X)), *_terms(X)]).T
     if design.shape[1] > most_columns:
         return none
     design /= np.maximum(np.abs(design).max(axis=0), np.finfo(float).tiny)
@@ -137,7 +124,18 @@ def _are_logistic(values: NDArray[np.float64], X: pd.DataFrame) -> NDArray[np.bo
     return straight
 
 
-def _codes_and_levels(column: "pd.Series[str]") -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Only the commonest levels count, as they do for `Preprocessor`."""
-    codes, _ = pd.factorize(column, use_na_sentinel=False)
-    return codes, np.argsort(-np.bincount(codes), kind="stable")[:_MOST_LEVELS]
+def _terms(X: pd.DataFrame) -> Iterator[NDArray[Any]]:
+    """Any that `DateFeatures` and `Preprocessor` could give a logistic regression."""
+    for _, column in X.items():
+        if columns.is_text(column):
+            yield from Indicators.learn("", column).encode(column)
+            continue
+        values = columns.numbers(column)
+        # With a column that marks the gaps, it makes no difference what a team filled them with.
+        if (gaps := ~np.isfinite(values)).any():
+            yield gaps
+        yield np.where(gaps, 0, values)
+        if columns.is_date(column):
+            yield np.where(gaps, 0, columns.numbers(column.dt.normalize()))
+            weekdays = column.dt.day_of_week
+            yield from Indicators.learn("", weekdays).encode(weekdays)

@@ -15,18 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 from harness.metrics import Floats
 from harness.models import columns, frames, matrices
 from harness.models.columns import Column
+from harness.models.indicators import MAX_LEVELS, Indicators
 from harness.models.matrices import Matrix
-
-MISSING, OTHER = "Missing", "Other"
 
 # Many models take only dense input, so the output is sparse only where dense would be too large.
 _DENSE_CELLS_FROM_COUNTS = 10_000_000
 _DENSE_CELLS_FROM_TEXT = 150_000_000
-
-# XGBoost and LightGBM refuse these characters in a column's name.
-_SAFE_NAME = str.maketrans(
-    {"<": "lt", "[": "(", "]": ")", "{": "(", "}": ")", ":": ".", ",": ";", '"': "'"}
-)
 
 
 @dataclass(frozen=True)
@@ -90,37 +84,6 @@ def _stored(column: Column) -> tuple[NDArray[np.int32], Floats]:
     return positions, np.where(np.isfinite(values), values, 0.0)
 
 
-@dataclass(frozen=True)
-class _Text:
-    name: str
-    levels: list[str]
-    pooled: bool
-
-    @classmethod
-    def learn(cls, name: str, column: Column, max_levels: int) -> Self:
-        codes, levels = columns.level_codes(column)
-        if pooled := len(levels) > max_levels:
-            counts = np.bincount(codes[codes >= 0])
-            commonest = np.argsort(-counts, kind="stable")[: max_levels - 1]
-            levels = [*(levels[at] for at in sorted(commonest) if counts[at] > 1), OTHER]
-        if (codes < 0).any():
-            levels.append(MISSING)
-        return cls(name, list(dict.fromkeys(levels)), pooled)
-
-    @property
-    def outputs(self) -> list[str]:
-        return [f"{self.name}_{level.translate(_SAFE_NAME)}" for level in self.levels[1:]]
-
-    def encode(self, column: Column) -> Iterator[Any]:
-        if len(self.levels) == 1:
-            return
-        unknown = self.levels.index(OTHER) if self.pooled else 0
-        missing = self.levels.index(MISSING) if MISSING in self.levels else unknown
-        codes = columns.codes_among(column, self.levels, unknown=unknown, missing=missing)
-        for level in range(1, len(self.levels)):
-            yield codes == level
-
-
 class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Fills, encodes and standardises a table, using only what it learned from the training rows.
 
@@ -131,7 +94,10 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     def __init__(
-        self, scale: bool = True, max_levels: int = 100, sparse: bool | Literal["auto"] = "auto"
+        self,
+        scale: bool = True,
+        max_levels: int = MAX_LEVELS,
+        sparse: bool | Literal["auto"] = "auto",
     ) -> None:
         self.scale = scale
         self.max_levels = max_levels
@@ -143,11 +109,11 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if self.sparse not in (True, False, "auto"):
             raise ValueError(f'sparse is {self.sparse!r}, and must be True, False or "auto".')
         frame = frames.as_frame(self, X, fitting=True)
-        self.encoders_: list[_Number | _Text] = []
+        self.encoders_: list[_Number | Indicators] = []
         counts = plain = 0
         for name, (_, column) in zip(frames.input_names(self), frame.items(), strict=True):
             if columns.is_text(column):
-                self.encoders_.append(_Text.learn(name, column, self.max_levels))
+                self.encoders_.append(Indicators.learn(name, column, self.max_levels))
             else:
                 self.encoders_.append(_Number.learn(name, column, self.scale))
                 counts += columns.is_counts(column)
@@ -190,7 +156,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def reference_levels(self) -> dict[str, str]:
         """For each column of text, the level that has no column of its own."""
-        texts = (one for one in self.encoders_ if isinstance(one, _Text))
+        texts = (one for one in self.encoders_ if isinstance(one, Indicators))
         return {text.name: text.levels[0] for text in texts if text.outputs}
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
@@ -201,13 +167,13 @@ class Preprocessor(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return frames.accept_any_table(super().__sklearn_tags__())
 
 
-def _distinct_names(encoders: list[_Number | _Text]) -> list[str]:
+def _distinct_names(encoders: list[_Number | Indicators]) -> list[str]:
     """A number keeps its name. A level whose name is taken gets a trailing underscore."""
     taken = {encoder.name for encoder in encoders if isinstance(encoder, _Number)}
     names = []
     for encoder in encoders:
         for name in encoder.outputs:
-            while isinstance(encoder, _Text) and name in taken:
+            while isinstance(encoder, Indicators) and name in taken:
                 name += "_"
             taken.add(name)
             names.append(name)
