@@ -106,6 +106,12 @@ def gradescope(
         list[str] | None,
         typer.Option(metavar="NAME", help="An installed package that entries need. Repeatable."),
     ] = None,
+    allow_probing: Annotated[
+        bool,
+        typer.Option(
+            "--allow-probing", help="Go on without private rows: teams can probe the graded labels."
+        ),
+    ] = False,
 ) -> None:
     """Write an autograder zip that scores entries on Gradescope, on the public rows."""
     from harness.competition.config import read_competition
@@ -116,7 +122,9 @@ def gradescope(
 
     out = out or context.obj / "autograder.zip"
     packages = requirements(package or [])
-    key = write_autograder(read_competition(context.obj), out, packages)
+    key = write_autograder(
+        read_competition(context.obj), out, packages, allow_probing=allow_probing
+    )
     installs = ["harness", *packages, *(["R"] if has_r() else [])]
     for line in (
         f"Wrote {out}. It holds the labels of {counted(len(key.labels), 'public row')}: "

@@ -14,11 +14,21 @@ from harness.scoring.score import resolve_cutoff
 from harness.store.files import write_atomically
 
 
-def write_autograder(competition: Competition, out: Path, packages: Sequence[str]) -> AnswerKey:
+def write_autograder(
+    competition: Competition, out: Path, packages: Sequence[str], *, allow_probing: bool
+) -> AnswerKey:
     _refuse_unsafe_place(competition, out)
     rules = competition.rules
     data = load_data(competition)
     answers = require_answers(data, final=False)
+    if not (answers.private.any() or allow_probing):
+        raise InputError(
+            "This competition has no private rows, so Gradescope would score every resubmission "
+            "on the rows that grades rest on, and teams could work out their labels.\n"
+            "Add a Usage column (Public or Private) to the test or solution table, or make the "
+            "competition with `harness init DIR ... --private 0.5`. To score all test rows on "
+            "Gradescope anyway, add --allow-probing."
+        )
     train_share = data.split.train_share
     ids, labels = data.test_ids[answers.public], answers.labels[answers.public]
     key = AnswerKey(

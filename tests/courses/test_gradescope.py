@@ -97,6 +97,12 @@ def test_the_zip_holds_no_private_label(course, layout):
     assert {"y", "Usage"}.isdisjoint(pd.read_csv(layout / "source/competition/data/test.csv"))
 
 
+def test_the_labels_that_grades_rest_on_are_packed_only_on_request(project):
+    assert "--private 0.5" in project.harness("gradescope", expect=2).stderr
+    assert not (project.folder / "autograder.zip").exists()
+    assert "200 public rows" in project.harness("gradescope", "--allow-probing").stdout
+
+
 def test_an_autograder_that_breaks_still_leaves_results(layout):
     assert subprocess.run(["./run_autograder"], cwd=layout, capture_output=True).returncode
     assert "not a grade" in json.loads((layout / "results/results.json").read_text())["output"]

@@ -40,11 +40,12 @@ def test_a_table_becomes_a_final_leaderboard(page, tmp_path):
     assert final["entries"][0]["beats_baseline"]["log_loss"]
 
 
-def test_a_download_becomes_grades(project):
+def test_a_download_becomes_grades(tmp_path):
+    project = make_project(tmp_path / "competition", private=True)
     with zipfile.ZipFile(project.folder / "submissions.zip", "w") as download:
         download.writestr("ada_1001_2001_model.py", LOGISTIC)
     run_steps(steps_of("docs/courses.md"), project.folder)
-    assert project.results()["ada"]["status"] == "ok"
+    assert project.results("leaderboard-final")["ada"]["status"] == "ok"
     assert "ada" in (project.folder / "grades/grades.csv").read_text(encoding="utf-8")
     assert (project.folder / "similar/pairs.csv").exists()
     assert zipfile.is_zipfile(project.folder / "autograder.zip")
