@@ -152,17 +152,17 @@ class Data:
             frames = {name: blocks.frame_digest() for name, blocks in self._shown.items()}
         return digest(*(vars(self.split) | frames).values()).hex()
 
-    def digests(self, final: bool) -> dict[str, str]:
+    def digests(self, final: bool, *, test_labels: bool = True) -> dict[str, str]:
         """Of each file's parsed content. Unless `final`, no private label counts."""
         rules = self._competition.rules.data
         with self._hashing:
             found = dict(self._table_digests)
-        if rules.test and (answers := self.answers):
+        if test_labels and rules.test and (answers := self.answers):
             shown = answers.public | (answers.private & final)
             labels = digest(answers.public, shown, answers.labels[shown])
             name = rules.solution or rules.test
             found[name] = digest(found.get(name), labels)
-        for name in filter(None, (rules.test, rules.solution)):
+        for name in found.keys() & {rules.test, rules.solution}:
             found[name] = keyed(self._key, "digest", found[name])
         if rules.long:
             # Last, since the leaderboard's fingerprint follows this order.

@@ -54,6 +54,7 @@ def make_manifest(
     *,
     trials: int,
     seconds: float,
+    test_labels: bool,
 ) -> manifest.Manifest:
     if board.decimals is not None:
         # While the competition is open, what a search found is its team's own.
@@ -68,7 +69,8 @@ def make_manifest(
         trials=trials,
         decimals=board.decimals,
         rules_sha256=rule_digests(competition),
-        data_sha256=data.digests(board.scored == "private"),
+        data_sha256=data.digests(board.scored == "private", test_labels=test_labels),
+        test_labels_hashed=test_labels,
         entries=dict(sorted(records.items())),
         versions=installed_versions(with_r=any(entry.form is Form.R for entry, _ in results)),
     )
@@ -85,7 +87,10 @@ def publish_run(
 ) -> list[Path]:
     """Gives the files that it may have written."""
     names = public_names(competition, [entry for entry, _ in results])
-    record = make_manifest(competition, data, results, names, board, trials=trials, seconds=seconds)
+    exact = board.decimals is None
+    record = make_manifest(
+        competition, data, results, names, board, trials=trials, seconds=seconds, test_labels=exact
+    )
     shown = as_published(competition, board)
     files = {
         **leaderboard_files(shown),

@@ -25,7 +25,7 @@ from harness.pipeline.fitting import fit_after_search, run_entry
 from harness.records import Entry, Run, Status
 from harness.reports.files import leaderboard_files
 from harness.store.differences import Differences, compare
-from harness.store.manifest import read_manifest
+from harness.store.manifest import Manifest, read_manifest
 
 
 def verify_competition(
@@ -70,22 +70,28 @@ def verify_competition(
         runs = run_each(entries, runner, refit, show)
     board = rank_class(competition, data, runs, runner.isolation, final=final, embargo=embargo)
     results = list(zip(entries, runs, strict=True))
+    hashed = then.test_labels_hashed
     now = publishing.make_manifest(
-        competition, data, results, names, board, trials=then.trials, seconds=0
+        competition, data, results, names, board, trials=then.trials, seconds=0, test_labels=hashed
     )
     files = leaderboard_files(publishing.as_published(competition, board))
     repeated = json.loads(files["leaderboard.json"])
     shown = _read_json(published)
     found = compare(published.name, then, now, shown, repeated)
-    if found.faults and embargo and competition.rules.live.ladder:
-        found.notes.append(
-            "the run listed each team's best upload where the Ladder rule withheld its pick; "
-            "repeating that needs server/ as it was then"
+    if embargo and competition.rules.live.ladder and _hand_ins(then) != _hand_ins(now):
+        found.faults.append(
+            "The Ladder rule may be the cause: where it withholds the score of a team's pick, the "
+            "run lists the team's best upload, which only server/ holds. Copy server/ from the "
+            "time of the run into this folder, or verify a run made after the deadline."
         )
     # Another machine may differ in the last digits, and then so do the files.
     if found.faults or not found.same_release or (found.notes and shown != repeated):
         return found
     return replace(found, faults=_altered_files(published, files))
+
+
+def _hand_ins(manifest: Manifest) -> dict[str, str]:
+    return {team: record.sha256 for team, record in manifest.entries.items()}
 
 
 def _read_json(published: Path) -> Any:

@@ -41,6 +41,8 @@ class Manifest(BaseModel):
     """By setting, so that verify can name the one that changed."""
     data_sha256: dict[str, str]
     """Of each table as read. The public manifest leaves private labels out."""
+    test_labels_hashed: bool = True
+    """Off beside rounded scores, where a hash would let a team check its guess at the labels."""
     entries: dict[str, EntryRecord]
     versions: dict[str, str]
 

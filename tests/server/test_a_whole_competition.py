@@ -5,18 +5,22 @@ import signal
 import subprocess
 import sys
 from contextlib import closing
+from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 from projects import make_project, model
 from server.hosting import BROKEN, Server, eventually, sloped
 
 from harness import run
 from harness.competition.config import read_competition
+from harness.competition.loading import load_data
 from harness.errors import HarnessError, InputError
 from harness.server import queue
 from harness.server.database import Database
 from harness.server.handover import hand_over
 from harness.server.instructor import Instructor
+from harness.server.live import running
 from harness.server.serve import serve
 from harness.server.teams import add_teams
 
@@ -85,6 +89,9 @@ def test_a_competition_survives_a_kill_and_new_rules_and_ends_with_the_server_of
     assert not (project.folder / "leaderboard/team.html").exists()
     project.harness("live", "extend", "late", "--undo")
     project.harness("verify")
+    (project.folder / "server").rename(tmp_path / "aside")
+    assert "Copy server/ from" in " ".join(project.harness("verify", expect=1).stdout.split())
+    (tmp_path / "aside").rename(project.folder / "server")
     exact = {entry.team: entry.score.log_loss for entry in run(project.folder).entries}
     assert exact["late"] > shown and exact["ada"] != round(exact["ada"], 3)
 
@@ -125,6 +132,33 @@ def test_without_a_deadline_a_run_stays_rounded(project, database):
     assert hand_over(project.folder, final=True).embargo is None
 
 
+@pytest.mark.filterwarnings("ignore:Uploads can still arrive|Put each team")
+@pytest.mark.parametrize("holder", ["test", "solution"])
+def test_while_open_no_published_hash_rests_on_a_test_label(tmp_path, holder):
+    project = make_project(tmp_path / "competition", private=True)
+    test = pd.read_csv(project.folder / "data/test.csv")
+    if holder == "solution":
+        project.add_rules('solution = "data/solution.csv"')
+        test.drop(columns=["y", "Usage"]).to_csv(project.folder / "data/test.csv", index=False)
+
+    def hashes(table):
+        table.to_csv(project.folder / f"data/{holder}.csv", index=False)
+        competition = read_competition(project.folder)
+        idle = SimpleNamespace(runner=SimpleNamespace(isolation="confined", slots=0), close=int)
+        with closing(Database(project.folder)) as database:
+            add_teams(database, [f"team {table.y.iloc[0]}"])
+            with running(competition, load_data(competition), database, idle) as live:
+                served = json.loads(live.publisher.snapshot.documents["leaderboard.json"].content)
+        run(project.folder)
+        manifest = json.loads((project.folder / "leaderboard/manifest.json").read_text())
+        return served["fingerprint"], project.leaderboard()["fingerprint"], manifest["data_sha256"]
+
+    before = hashes(test)
+    flipped = test.assign(y=test.y.map({"Yes": "No", "No": "Yes"}), Usage=test.Usage[::-1].array)
+    assert hashes(flipped) == before
+    assert "data/test.csv" in before[2]
+
+
 def test_tuned_parameters_stay_secret_while_open_and_count_in_the_final_run(tmp_path):
     project = make_project(tmp_path / "competition", private=True)
     space = "def search_space(trial): return {'p': trial.suggest_float('p', 0.3, 0.4)}\n"
@@ -144,6 +178,11 @@ def test_tuned_parameters_stay_secret_while_open_and_count_in_the_final_run(tmp_
     manifest = project.folder / "leaderboard/manifest.json"
     manifest.write_text(manifest.read_text().replace('"cut_short": false', '"cut_short": true'))
     (project.folder / "server").rename(tmp_path / "elsewhere")
+    # And as 0.2.0 wrote it, with the public labels in its hashes.
+    record = json.loads(manifest.read_text())
+    del record["test_labels_hashed"]
+    record["data_sha256"] = load_data(read_competition(project.folder)).digests(final=False)
+    manifest.write_text(json.dumps(record))
     project.harness("verify")
 
 
