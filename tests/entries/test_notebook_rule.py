@@ -286,6 +286,14 @@ def test_a_step_that_only_the_notebook_fits_is_not_used_unfitted(tmp_path):
         load(tmp_path, own, "a = A()\na.fit(open('absent.csv'))", build)
 
 
+@pytest.mark.parametrize("made", ["model", "make_pipeline(prepare, last)"])
+def test_a_model_that_is_named_and_fitted_in_one_line_needs_no_data(tmp_path, team_tools, made):
+    fitted = f"model = {made}.fit(X, y)"
+    assert load(tmp_path, START, fitted).build()[-1].random_state == 42
+    with pytest.raises(OSError, match=r"uses `model\.fit`"):
+        load(tmp_path, START, fitted, "def build(): return model.classes_")
+
+
 def test_a_broken_last_version_of_build_is_not_passed_over(tmp_path):
     with pytest.raises(SyntaxError) as caught:
         load(tmp_path, "def build(): return 1", "\ndef build() return 2")

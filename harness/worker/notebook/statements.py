@@ -92,7 +92,22 @@ def _top_level(tree: ast.Module) -> Iterator[ast.stmt]:
             # Not through the notebook's `os`, whose other changes may ask for a password.
             yield ast.increment_lineno(ast.parse(_ENVIRON + setting[1]).body[0], node.lineno - 1)
         elif not _TABLE_DISPLAY.match(source):
-            yield node
+            yield from _apart_from_fit(node)
+
+
+def _apart_from_fit(node: ast.stmt) -> list[ast.stmt]:
+    """Splits `a = Pipeline(...).fit(X, y)` and `a = a.fit(X, y)`, so that `a` needs no data."""
+    match node:
+        case ast.Assign(
+            [ast.Name(name) as target], ast.Call(ast.Attribute(model, "fit"), [_, _, *_]) as call
+        ) if ast.unparse(model).partition("(")[0] in (name, "Pipeline", "make_pipeline"):
+            method = ast.Attribute(ast.Name(name, ast.Load()), "fit", ast.Load())
+            parts = (
+                ast.Assign([target], model),
+                ast.Expr(ast.Call(method, call.args, call.keywords)),
+            )
+            return [ast.fix_missing_locations(ast.copy_location(part, node)) for part in parts]
+    return [node]
 
 
 def _statement(node: ast.stmt, filename: str) -> Statement:
