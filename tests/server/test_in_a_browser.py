@@ -25,6 +25,8 @@ def test_a_team_goes_from_signing_in_to_the_updated_leaderboard(server, browser,
     page.get_by_label("token").fill(team.token)
     page.get_by_role("button", name="Sign in").click()
     expect(page.locator("h1")).to_have_text(team.name)
+    # The heading is there before the script that checks a file's size.
+    page.wait_for_load_state()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the kit").click()
     assert download.value.suggested_filename == "kit.zip"

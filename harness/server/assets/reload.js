@@ -8,12 +8,14 @@
     addEventListener(kind, () => (touched = performance.now()), { passive: true });
   }
 
+  const inUse = () => document.querySelector("input[type=search]")?.value || performance.now() - touched < QUIET_MS;
+
   async function check() {
-    const searching = document.querySelector("input[type=search]")?.value;
-    if (document.hidden || searching || performance.now() - touched < QUIET_MS) return;
+    if (document.hidden || inUse()) return;
     const response = await fetch("leaderboard.json", { method: "HEAD", cache: "no-store" });
     const version = response.ok && response.headers.get("ETag");
-    if (version && !version.includes(shown)) location.reload();
+    // Asked again, since a reload would cancel a click on a link made while we waited.
+    if (version && !version.includes(shown) && !inUse()) location.reload();
   }
   setInterval(() => check().catch(() => {}), CHECK_MS);
 })();
