@@ -2,18 +2,24 @@
 
 import typer
 
-from harness.cli.options import EntryName, Jobs, Params
+from harness.cli.options import EntryName, Jobs, Params, TrustEntries
 from harness.cli.progress import progress_bar
 
 
 def check(
-    context: typer.Context, entry: EntryName, params: Params = None, jobs: Jobs = None
+    context: typer.Context,
+    entry: EntryName,
+    params: Params = None,
+    jobs: Jobs = None,
+    trust_entries: TrustEntries = False,
 ) -> None:
     """Rehearse an entry on the training data, as the real run would."""
     from harness.pipeline.check import check_entry
 
     with progress_bar("Fitting") as show:
-        rehearsal = check_entry(context.obj, entry, params, jobs, show)
+        rehearsal = check_entry(
+            context.obj, entry, params=params, jobs=jobs, trust_entries=trust_entries, show=show
+        )
     from harness.reports.rehearsal import rehearsal_text
 
     print(rehearsal_text(rehearsal))

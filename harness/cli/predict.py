@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import EntryName, Params
+from harness.cli.options import EntryName, Params, TrustEntries
 
 
 def predict(
@@ -17,9 +17,11 @@ def predict(
         typer.Argument(metavar="TABLE", help="The new rows. Default: the unlabelled rows."),
     ] = None,
     params: Params = None,
+    trust_entries: TrustEntries = False,
 ) -> None:
     """Fit an entry on the training rows, and write the probability and class of new rows."""
     from harness.pipeline.predict import predict_rows
     from harness.reports.predictions import predictions_text
 
-    print(predictions_text(predict_rows(context.obj, entry, table, out, params=params), str(out)))
+    rows = predict_rows(context.obj, entry, table, out, params=params, trust_entries=trust_entries)
+    print(predictions_text(rows, str(out)))

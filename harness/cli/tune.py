@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.options import EntryName, Jobs
+from harness.cli.options import EntryName, Jobs, TrustEntries
 from harness.cli.progress import progress_bar
 
 
@@ -21,13 +21,16 @@ def tune(
         ),
     ] = None,
     jobs: Jobs = None,
+    trust_entries: TrustEntries = False,
 ) -> None:
     """Search an entry's search_space on folds of the training rows."""
     from harness.pipeline.tune import tune_entry
 
     try:
         with progress_bar("Trials") as show:
-            tuned = tune_entry(context.obj, entry, trials=trials, jobs=jobs, show=show)
+            tuned = tune_entry(
+                context.obj, entry, trials=trials, jobs=jobs, trust_entries=trust_entries, show=show
+            )
     except KeyboardInterrupt:
         typer.echo("Finished trials are saved. Run the command again to go on.", err=True)
         raise

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from harness.competition.config import read_competition
 from harness.competition.rules import Competition
 from harness.pipeline.build_settings import parse_params, usable_entry
-from harness.pipeline.class_runs import ShowProgress, open_class
+from harness.pipeline.class_runs import ShowProgress
 from harness.pipeline.fits_together import run_together
 from harness.pipeline.fitting import fit_job, require_ok, run_entry
+from harness.pipeline.one_entry import open_for_entry
 from harness.records import Entry, Form, Predictions
 from harness.sandbox.runner import Runner
 from harness.scoring.rehearsal import Comparison, Rehearsal
@@ -24,12 +25,20 @@ if TYPE_CHECKING:
 
 
 def check_entry(
-    folder: Path, typed: str, params: str | None, jobs: int | None, show: ShowProgress
+    folder: Path,
+    typed: str,
+    *,
+    params: str | None,
+    jobs: int | None,
+    trust_entries: bool,
+    show: ShowProgress,
 ) -> Rehearsal:
     competition = read_competition(folder)
     entry = usable_entry(competition, typed)
     keywords = parse_params(params, entry) or {}
-    with open_class(competition, "preferred", jobs=jobs, trials=0) as (runner, data):
+    opened = open_for_entry(competition, entry, trust_entries=trust_entries, jobs=jobs)
+    with opened as (runner, data):
+        runner.hand(data.split)
         if entry.form is Form.PREDICTIONS:
             run = require_ok(run_entry(competition, data, entry, runner))
             return Rehearsal(entry.team, len(run.predictions["test"]))

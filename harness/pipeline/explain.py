@@ -7,7 +7,7 @@ from harness.analysis.explanation import Explanation
 from harness.competition.config import read_competition
 from harness.errors import InputError
 from harness.pipeline.build_settings import parse_params, usable_entry
-from harness.pipeline.opening import Isolation, open_sandbox
+from harness.pipeline.one_entry import open_for_entry
 from harness.records import Form
 from harness.store.publish import publish
 
@@ -30,16 +30,14 @@ def explain_entry(
             "Explain the entry that made it or, if you have the test labels, add --test."
         )
     keywords = parse_params(params, entry)
-    # Whoever has the test labels is looking at someone else's code.
-    needed = test and entry.form is not Form.PREDICTIONS
-    isolation: Isolation = "trusted" if trust_entries else "required" if needed else "preferred"
-    preload = ["harness.worker.explain"]
-    with open_sandbox(competition, isolation=isolation, preload=preload) as runner:
+    with open_for_entry(
+        competition, entry, trust_entries=trust_entries, preload=["harness.worker.explain"]
+    ) as (runner, data):
         # Imported here, while the sandbox warms up on another core.
         from harness.pipeline.explain_fits import explain_with
         from harness.reports.pages.explain import explain_pages
 
-        explanation = explain_with(competition, entry, runner, keywords, test=test, show=show)
+        explanation = explain_with(competition, data, entry, runner, keywords, test=test, show=show)
     pages = competition.folder / "reports" / f"explain-{entry.team}"
     publish(pages, explain_pages(explanation))
     return explanation, pages / "index.html"

@@ -15,7 +15,7 @@ from harness.analysis.explain_model import ModelReading, read_model
 from harness.analysis.explain_scores import Predicted, overfitting, split_report
 from harness.analysis.explanation import Explanation, Importance
 from harness.competition.folds import Rows, describe_folds, make_folds
-from harness.competition.loading import Data, load_data
+from harness.competition.loading import Data
 from harness.competition.rules import Competition
 from harness.errors import InputError
 from harness.pipeline.build_settings import BuildSettings, choose_settings
@@ -49,6 +49,7 @@ class _Findings:
 
 def explain_with(
     competition: Competition,
+    data: Data,
     entry: Entry,
     runner: Runner,
     params: dict[str, Any] | None,
@@ -56,7 +57,6 @@ def explain_with(
     test: bool,
     show: Callable[[int, int], None],
 ) -> Explanation:
-    data = load_data(competition)
     if test and (data.answers is None or not data.answers.public.any()):
         raise InputError(
             "--test needs the test labels, and this folder has none.\nLeave out --test: the "

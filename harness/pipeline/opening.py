@@ -28,7 +28,7 @@ def will_confine(isolation: Isolation, scheduler: str | None = None) -> bool:
         f"Entries cannot be confined on this machine: {obstacle}.\n"
         "Unconfined, an entry could read the test labels or change your files.\n"
         "Use a Linux machine that can confine them or, if you trust every entry, "
-        "add --trust-entries. The leaderboard will say so."
+        "add --trust-entries. A leaderboard made that way says so."
     )
 
 

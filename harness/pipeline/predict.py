@@ -1,20 +1,25 @@
 """`harness predict`: fit an entry on the training rows, and write its word on new ones."""
 
+from __future__ import annotations
+
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness.competition.config import read_competition
 from harness.competition.rules import Competition
 from harness.errors import InputError
 from harness.pipeline.build_settings import choose_settings, parse_params, usable_entry
 from harness.pipeline.fitting import fit_job, require_ok
-from harness.pipeline.opening import open_sandbox
+from harness.pipeline.one_entry import open_for_entry
 from harness.records import Entry, Form
 from harness.reports.predictions import PredictedRows, predictions_csv
 from harness.sandbox.runner import Runner
 from harness.store.files import write_atomically
+
+if TYPE_CHECKING:
+    from harness.competition.loading import Data
 
 # Separation, say, makes the probabilities worthless, and the entry's log is not shown.
 _FIT_WARNING = re.compile(r"\bFitWarning: (.+)")
@@ -23,7 +28,13 @@ _PREDICTIONS_HEADER = re.compile(rb'(?:[^,;"]|"[^"]*")*[,;]"?probability"?(?:[,;
 
 
 def predict_rows(
-    folder: Path, typed: str, table: Path | None, out: Path, *, params: str | None
+    folder: Path,
+    typed: str,
+    table: Path | None,
+    out: Path,
+    *,
+    params: str | None,
+    trust_entries: bool = False,
 ) -> PredictedRows:
     """Without a table, the rows are the competition's unlabelled ones."""
     competition = read_competition(folder)
@@ -35,8 +46,8 @@ def predict_rows(
         )
     keywords = parse_params(params, entry)
     _require_safe_to_write(competition, table, out)
-    with open_sandbox(competition, isolation="preferred") as runner:
-        rows = _predict(competition, entry, runner, keywords, table)
+    with open_for_entry(competition, entry, trust_entries=trust_entries) as (runner, data):
+        rows = _predict(competition, data, entry, runner, keywords, table)
     try:
         write_atomically(out, predictions_csv(rows))
     except OSError as error:
@@ -66,17 +77,16 @@ def _require_safe_to_write(competition: Competition, table: Path | None, out: Pa
 
 def _predict(
     competition: Competition,
+    data: Data,
     entry: Entry,
     runner: Runner,
     params: dict[str, Any] | None,
     table: Path | None,
 ) -> PredictedRows:
     # Imported here, while the sandbox warms up on another core.
-    from harness.competition.loading import load_data
     from harness.metrics import says_yes
     from harness.scoring.score import resolve_cutoff
 
-    data = load_data(competition)
     ids, X = data.read_new_rows(table) if table else (data.unlabelled_ids, data.X_unlabelled)
     if not len(X):
         cause = f"{table} has no rows" if table else "This competition has no unlabelled rows"

@@ -13,7 +13,7 @@ from harness.competition.rules import Competition
 from harness.errors import EntryError, InputError
 from harness.pipeline.build_settings import usable_entry
 from harness.pipeline.fitting import require_ok
-from harness.pipeline.opening import open_sandbox
+from harness.pipeline.one_entry import open_for_entry
 from harness.records import Entry, Form, Run
 from harness.sandbox.runner import Runner
 from harness.sandbox.versions import package_versions, source_digest
@@ -21,6 +21,7 @@ from harness.store.cache import digest_of
 from harness.store.publish import publish
 
 if TYPE_CHECKING:
+    from harness.competition.loading import Data
     from harness.worker.tuning.trial import Trial
 
 DEFAULT_TRIALS = 50
@@ -41,19 +42,21 @@ def tune_entry(
     *,
     trials: int | None,
     jobs: int | None,
+    trust_entries: bool,
     show: Callable[[int, int], None],
 ) -> Tuned:
     competition = read_competition(folder)
     entry = usable_entry(competition, typed)
     trials = trials or competition.rules.tuning.trials or DEFAULT_TRIALS
-    with open_sandbox(
-        competition, jobs=jobs, isolation="preferred", preload=["harness.worker.tune"]
-    ) as runner:
-        return _tune(competition, entry, runner, trials, show)
+    with open_for_entry(
+        competition, entry, trust_entries=trust_entries, jobs=jobs, preload=["harness.worker.tune"]
+    ) as (runner, data):
+        return _tune(competition, data, entry, runner, trials, show)
 
 
 def _tune(
     competition: Competition,
+    data: Data,
     entry: Entry,
     runner: Runner,
     trials: int,
@@ -62,14 +65,13 @@ def _tune(
     # Imported here, while the sandbox warms up on another core.
     from harness.analysis.search_summary import summarise_search
     from harness.competition.folds import describe_folds
-    from harness.competition.loading import load_data
     from harness.pipeline.tuning import may_have_space, run_search
     from harness.reports.pages.tuning import tuning_pages
     from harness.store.study import open_study
 
     if not may_have_space(entry):
         raise _no_space(entry)
-    rules, data = competition.rules, load_data(competition)
+    rules = competition.rules
     split = replace(data.split, X_test=data.split.X_test.iloc[:0])
     runner.hand(split)
     name = f"{entry.team}-{_identity(competition, entry, data.split_digest)}.db"

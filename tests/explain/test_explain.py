@@ -144,7 +144,10 @@ def lab(tmp_path_factory):
 
         def explain(team, test=False):
             entry = resolve_entry(project.folder, team)
-            found = explain_with(competition, entry, runner, None, test=test, show=no_progress)
+            data = load_data(competition)
+            found = explain_with(
+                competition, data, entry, runner, None, test=test, show=no_progress
+            )
             assert test or runner.last_handed.X_test.empty
             assert json.loads(explanation_json(found))["team"] == team
             assert explain_pages(found)["index.html"]

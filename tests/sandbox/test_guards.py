@@ -16,6 +16,8 @@ from pathlib import Path
 import pytest
 from projects import HARNESS, LOGISTIC, REPOSITORY, harness, make_project, model
 
+from harness.pipeline.kit import write_kit
+
 TOP = "import ctypes, fcntl, os, resource, socket, subprocess"
 
 # Each raises, unless it got through.
@@ -204,7 +206,7 @@ os.execv(sys.argv[1], sys.argv[1:])
 """
 
 
-def test_a_kernel_without_landlock_runs_only_the_example_checks_and_trusted_entries(tmp_path):
+def test_a_kernel_without_landlock_runs_only_the_example_a_kit_and_trusted_entries(tmp_path):
     def without_landlock(*arguments):
         command = [sys.executable, "-c", WITHOUT_LANDLOCK, *HARNESS, "-C", folder, *arguments]
         return subprocess.run(command, capture_output=True, text=True)
@@ -215,11 +217,17 @@ def test_a_kernel_without_landlock_runs_only_the_example_checks_and_trusted_entr
         if entry.name != "age_only.py":
             entry.unlink()
     assert without_landlock("run").returncode == 0
+    predict = ["predict", "age_only", folder / "data/test.csv", "--out", tmp_path / "out.csv"]
+    assert without_landlock(*predict).returncode == 0
     changed = (REPOSITORY / "submissions/age_only.py").read_text() + "# changed\n"
     (folder / "submissions/age_only.py").write_text(changed)
-    refused = without_landlock("run")
-    assert refused.returncode == 2
-    assert "no Landlock" in refused.stderr
-    assert "--trust-entries" in refused.stderr
-    assert without_landlock("check", "age_only").returncode == 0
+    for call in (["run"], predict, *([name, "age_only"] for name in ("check", "tune", "explain"))):
+        refused = without_landlock(*call)
+        assert refused.returncode == 2
+        assert "no Landlock" in refused.stderr
+        assert "--trust-entries" in refused.stderr
+    assert without_landlock(*predict, "--trust-entries").returncode == 0
     assert without_landlock("run", "--trust-entries").returncode == 0
+    entry = folder / "submissions/age_only.py"
+    folder = write_kit(folder, tmp_path / "kit").folder
+    assert without_landlock("check", entry).returncode == 0
