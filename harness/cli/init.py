@@ -26,6 +26,9 @@ def init(
     split: Annotated[
         Text, _option("SHARES", "Train/test or train/validation/test: 60/20/20.")
     ] = None,
+    group: Annotated[
+        Text, _option("COLUMN", "Rows with one value here, as a patient's visits, stay together.")
+    ] = None,
     no_stratify: Annotated[
         bool, typer.Option("--no-stratify", help="Draw rows without regard to their class.")
     ] = False,

@@ -10,13 +10,15 @@ from harness.competition.answers import USAGE
 from harness.competition.digests import digest, secret_key
 from harness.competition.draft import Draft
 from harness.competition.files import open_table, unique_ids
+from harness.competition.fold_keys import number_groups
 from harness.competition.init_request import InitRequest
 from harness.competition.labels import UNLABELLED, label_key, resolve_classes
-from harness.competition.leaks import order_leaks, scored_labels, seed_leaks
+from harness.competition.leaks import group_leaks, order_leaks, scored_labels, seed_leaks
 from harness.competition.loading import Data, read_source
-from harness.errors import InputError
+from harness.errors import InputError, did_you_mean
+from harness.phrases import quoted
 from harness.tables.names import find_column, match_columns
-from harness.tables.text import to_pandas
+from harness.tables.text import from_pandas, to_pandas
 from harness.tables.write import csv_bytes, text_columns
 
 
@@ -40,7 +42,10 @@ def divide(draft: Draft, request: InitRequest) -> tuple[Draft, list[str]]:
 
     draw = request.draw(content)
     labelled = np.flatnonzero(labels != UNLABELLED)
-    drawn = draw.split(_strata(target.iloc[labelled], labels[labelled]), request.shares)
+    group = draft.rules.tuning.group
+    groups = _groups(table, group, whole) if group else None
+    strata = _strata(target.iloc[labelled], labels[labelled])
+    drawn = draw.split(strata, request.shares, None if groups is None else groups[labelled])
     rows = {part: labelled[positions] for part, positions in drawn.items()}
     rows["train"] = np.concatenate([rows["train"], np.flatnonzero(labels == UNLABELLED)])
 
@@ -48,14 +53,26 @@ def divide(draft: Draft, request: InitRequest) -> tuple[Draft, list[str]]:
         frame = table.take(rows[part])
         if part == "test" and request.private:
             _refuse_usage(find_column(table.columns, USAGE) is not None)
-            frame = _with_usage(frame, draw.usage(labels[rows[part]], request.private))
+            own = None if groups is None else groups[rows[part]]
+            frame = _with_usage(frame, draw.usage(labels[rows[part]], request.private, own))
         return csv_bytes(frame)
 
     text = text_columns(features, rows["train"])
     leaks = order_leaks(labels, whole)
     if request.seed is not None and (request.stratify or leaks):
         leaks += seed_leaks(whole)
+    if not group:
+        leaks += group_leaks(table, labelled[drawn["train"]], rows["test"])
     return _with_parts(draft, {part: part_file(part) for part in rows}, text), leaks
+
+
+def _groups(table: pd.DataFrame, name: str, typed: str) -> NDArray[np.int64]:
+    if not (column := find_column(table.columns, name)):
+        raise InputError(
+            f"{typed} has no column {quoted(name)}.{did_you_mean(name, table.columns)}\n"
+            "Correct --group."
+        )
+    return number_groups(from_pandas(table[column].astype("str")))
 
 
 def _with_parts(draft: Draft, parts: dict[str, bytes], text: list[str]) -> Draft:
@@ -101,8 +118,15 @@ def mark_private(draft: Draft, data: Data, request: InitRequest) -> tuple[Draft,
         places = pd.Index(to_pandas(unique_ids(cells, rules.id))).get_indexer(data.test_ids)
     labels = np.empty(len(cells), np.int64)
     labels[places] = scored_labels(data.answers)
+    groups = None if data.answers.groups is None else data.answers.groups[np.argsort(places)]
+    if (group := draft.rules.tuning.group) and groups is None:
+        raise InputError(
+            f"{draft.typed[str(rules.test)]} has no column {quoted(group)}, so --private cannot "
+            "keep its groups together.\nAdd the column, or leave out --group."
+        )
     # The order of the test rows stands for their features, from whose hash it comes.
-    usage = request.draw(lambda: digest(labels, data.test_order)).usage(labels, request.private)
+    draw = request.draw(lambda: digest(labels, data.test_order))
+    usage = draw.usage(labels, request.private, groups)
     table = pd.DataFrame({name: to_pandas(cells.text(name)) for name in cells.columns})
     marked = draft.with_tables({holder: csv_bytes(_with_usage(table, usage))})
     reloaded = marked.load()

@@ -79,6 +79,7 @@ class Draft:
             return load_data(Competition(Path(), self.rules), self.files)
 
     def _as_typed(self, message: str) -> str:
+        message = message.replace("Set group under [tuning] in competition.toml", "Correct --group")
         message = re.sub(
             r'under \[data\.file\."data/(\w+)[^"]*"\] in competition\.toml',
             r"for this table alone, as --file \1.SETTING=VALUE",

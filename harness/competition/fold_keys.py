@@ -7,13 +7,17 @@ from harness.errors import InputError, did_you_mean
 from harness.phrases import quoted
 from harness.tables.cells import Cells
 from harness.tables.columns import Kind, convert, infer_kind
-from harness.tables.text import MISSING, without
+from harness.tables.text import MISSING, Text, without
 from harness.tables.values import Column
 
 
 def group_codes(cells: Cells, name: str, rows: NDArray[np.int64]) -> NDArray[np.int64]:
+    return number_groups(cells.text(_find(cells, name, "group")).take(rows))
+
+
+def number_groups(text: Text) -> NDArray[np.int64]:
     """Numbered as they first appear. A row without a group is a group of its own."""
-    text = without(cells.text(_find(cells, name, "group")), MISSING).take(rows)
+    text = without(text, MISSING)
     encoded = text.dictionary_encode()
     codes = np.array(encoded.indices.fill_null(-1).to_numpy(), np.int64)
     codes[codes < 0] = len(encoded.dictionary) + np.arange(text.null_count)

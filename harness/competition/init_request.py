@@ -66,8 +66,11 @@ def read_request(options: Mapping[str, Any], default_title: str) -> InitRequest:
         if len(data.get(name, ())) == 1:
             data[name] = data[name][0]
     title, seed = options.get("title", default_title), options.get("seed", 0)
+    tuning = {"group": options.get("group")}
     try:
-        rules = check_rules({"title": title, "seed": seed, "data": data}, "The call")
+        rules = check_rules(
+            {"title": title, "seed": seed, "data": data, "tuning": tuning}, "The call"
+        )
     except InputError as error:
         setting = re.compile(r"(?m)^  (?:\[data\] )?(\w+)(?= has |:)")
         raise InputError(setting.sub(lambda m: f"  {_spelled([m[1]])}", str(error))) from None

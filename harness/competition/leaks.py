@@ -1,5 +1,6 @@
 """Find what gives the target away: a column, the id, the row order, or rows used twice."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,10 @@ _FEWEST_PER_CLASS = 12
 _MOST_PER_CLASS = 2000
 _MOST_NAMED = 10
 _FIRST_COLUMNS = 20
+_LARGEST_GROUPS = 50
+"""In rows, on average. An id with fewer values, as a clinic's, is a category to learn from."""
+_CORRELATION_ALLOWANCE = 10
+"""Columns that go together give more equal rows than independent ones would."""
 
 
 def find_leaks(data: Data) -> list[str]:
@@ -46,6 +51,25 @@ def seed_leaks(name: str) -> list[str]:
         f"of the rows in {name}, that tells test labels. Unless you need scikit-learn's very rows, "
         "make the competition again without --seed."
     ]
+
+
+def named_like_ids(table: pd.DataFrame) -> list[str]:
+    return [name for name in table.columns if re.search(r"(?i:^|[\W_])(?i:id)$|[a-z]I[Dd]$", name)]
+
+
+def group_leaks(table: pd.DataFrame, train: NDArray[np.intp], test: NDArray[np.intp]) -> list[str]:
+    """For a table that was divided by rows."""
+    leaks = []
+    for name in named_like_ids(table)[:_MOST_NAMED]:
+        codes, values = pd.factorize(table[name])
+        shared = np.count_nonzero(np.isin(codes[test], codes[train]) & (codes[test] >= 0))
+        if shared and len(values) * _LARGEST_GROUPS >= len(table):
+            leaks.append(
+                f'{shared:,} of {len(test):,} test rows share their "{name}" with a training row. '
+                "If models should be scored on new ones only, make the competition again with "
+                f'--group "{name}".'
+            )
+    return leaks
 
 
 def _balanced_sample(labels: NDArray[np.int64]) -> NDArray[np.intp]:
@@ -126,8 +150,13 @@ def _shared_rows(data: Data) -> Iterator[str]:
             continue
         known = _row_hashes(features)
         twins, repeated = _row_hashes(test).isin(known).sum(), known.duplicated(keep=False).sum()
-        # With few distinct rows to be had, as with a handful of categories, twins mean nothing.
-        if twins and repeated < len(known) / 2:
+        # With few distinct rows to be had, twins are as common as among the known rows. But so
+        # they are where a table with repeated records was divided, which only the values can tell.
+        by_chance = min(
+            len(test) * (repeated + 2) / (len(known) + 2),
+            _CORRELATION_ALLOWANCE * _independent_twins(test, features),
+        )
+        if twins > by_chance + 3 * np.sqrt(by_chance):
             chance = f" It may be chance: {repeated:,} rows of {part} also equal one another."
             yield (
                 f"Rows in both {part} and test: {twins:,} of {len(test):,} test rows equal a row "
@@ -136,12 +165,31 @@ def _shared_rows(data: Data) -> Iterator[str]:
             )
 
 
+def _independent_twins(test: pd.DataFrame, known: pd.DataFrame) -> float:
+    """How many test rows would equal a known one, if each column's values fell at random."""
+    sparse = _is_sparse(known)
+    columns = [[place] for place in np.flatnonzero(~sparse)] + [np.flatnonzero(sparse).tolist()]
+    matches = np.full(len(test), float(len(known)))
+    for places in filter(None, columns):
+        counts = _row_hashes(known.iloc[:, places]).value_counts(sort=False)
+        own = _row_hashes(test.iloc[:, places]).map(counts).fillna(1).to_numpy()
+        # Less one, for the twin itself.
+        matches *= (own - 1) / len(known)
+        if matches.sum() < 1e-3:
+            break
+    return float(-np.expm1(-matches).sum())
+
+
+def _is_sparse(features: pd.DataFrame) -> NDArray[np.bool_]:
+    return np.array([isinstance(dtype, pd.SparseDtype) for dtype in features.dtypes])
+
+
 def _as_text(ids: Any) -> Text:
     return from_pandas(pd.Series(ids, dtype=str))
 
 
 def _row_hashes(features: pd.DataFrame) -> pd.Series:
-    sparse = np.array([isinstance(dtype, pd.SparseDtype) for dtype in features.dtypes])
+    sparse = _is_sparse(features)
     plain = features.iloc[:, ~sparse]
     counts: Any = features.iloc[:, sparse]
     hashed = [pd.util.hash_pandas_object(plain, index=False).to_numpy()] if plain.shape[1] else []

@@ -1,12 +1,12 @@
 """What init and kit tell about the folder that they made."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from harness.competition.leaks import named_like_ids
 from harness.competition.loading import Data
 
 
@@ -64,10 +64,7 @@ def _parts(data: Data) -> list[Part]:
 
 
 def _likely_id(features: pd.DataFrame) -> str | None:
-    named_so = [
-        name for name in features.columns if re.search(r"(?i:^|[\W_])(?i:id)$|[a-z]I[Dd]$", name)
-    ]
-    return next((name for name in named_so if features[name].is_unique), None)
+    return next((name for name in named_like_ids(features) if features[name].is_unique), None)
 
 
 def _features(features: pd.DataFrame) -> dict[str, list[str]]:

@@ -9,10 +9,16 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.competition.digests import keyed, shuffled_order
+from harness.competition.digests import digest, keyed, shuffled_order
 from harness.errors import InputError
 
 Rows = NDArray[np.intp]
+Groups = NDArray[np.int64] | None
+"""A number for each row, from 0. Rows with the same number stay together."""
+
+_MOST_TRIES = 200
+# Many groups come out even by themselves, so they need few tries.
+_GROUPS_TRIED = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -50,28 +56,35 @@ class Draw:
     """A number that the instructor chose, or else a `secret_seed`."""
     stratify: bool
 
-    def split(self, strata: NDArray[np.int64], shares: Shares) -> dict[str, Rows]:
+    def split(
+        self, strata: NDArray[np.int64], shares: Shares, groups: Groups = None
+    ) -> dict[str, Rows]:
         """Positions by the part's name. Test is drawn first, then validation from the rest."""
-        rest, test = self._part("test", np.arange(len(strata)), float(shares.test), strata)
+        rest, test = self._part("test", np.arange(len(strata)), float(shares.test), strata, groups)
         if not shares.validation:
             return {"train": rest, "test": test}
         share = float(shares.validation / (1 - shares.test))
-        train, validation = self._part("validation", rest, share, strata)
+        train, validation = self._part("validation", rest, share, strata, groups)
         return {"train": train, "validation": validation, "test": test}
 
-    def usage(self, labels: NDArray[np.int64], share: float) -> NDArray[np.object_]:
+    def usage(self, labels: NDArray[np.int64], share: float, groups: Groups) -> NDArray[np.object_]:
         """Public or Private for each labelled row, and Ignored where the label is -1."""
-        public, private = self._part("private", np.flatnonzero(labels >= 0), share, labels)
+        scored = np.flatnonzero(labels >= 0)
+        public, private = self._part("private", scored, share, labels, groups)
         usage = np.full(len(labels), "Ignored", dtype=object)
         usage[public], usage[private] = "Public", "Private"
         return usage
 
     def _part(
-        self, name: str, rows: Rows, share: float, strata: NDArray[np.int64]
+        self, name: str, rows: Rows, share: float, strata: NDArray[np.int64], groups: Groups
     ) -> tuple[Rows, Rows]:
         """The rows that stay, and those that are drawn."""
         by = strata[rows] if self.stratify else None
-        _require_enough(len(rows), share, by, "--private" if name == "private" else "--split")
+        option = "--private" if name == "private" else "--split"
+        _require_enough(len(rows), share, by, option)
+        if groups is not None:
+            key = keyed(digest(self.seed), name)
+            return _afresh(rows, _whole_groups(groups[rows], share, by, key, option), key)
         if isinstance(self.seed, bytes):
             return _secret_part(rows, share, by, keyed(self.seed, name))
         from sklearn.model_selection import train_test_split
@@ -97,7 +110,41 @@ def _secret_part(
     # Evenly spaced along the line, so that each class gives its share.
     drawn = np.zeros(len(rows), bool)
     drawn[line[(2 * np.arange(count) + 1) * len(rows) // (2 * count)]] = True
-    # In the first order, the classes would take turns.
+    return _afresh(rows, drawn, key)
+
+
+def _whole_groups(
+    groups: NDArray[np.int64], share: float, by: NDArray[np.int64] | None, key: bytes, option: str
+) -> NDArray[np.bool_]:
+    """Of many random draws, the one in which each class is nearest to its share.
+
+    To sort the groups by their positives, as rows are by class, would let a team read a test
+    group's positives off its neighbours in train.
+    """
+    groups = np.unique(groups, return_inverse=True)[1]
+    classes = [groups] if by is None else [groups[by == label] for label in np.unique(by)]
+    count = int(groups.max()) + 1
+    weights = np.stack([np.bincount(own, minlength=count) / len(own) for own in classes], axis=1)
+    best, least = None, math.inf
+    for attempt in range(min(_MOST_TRIES, math.ceil(_GROUPS_TRIED / count))):
+        line = shuffled_order(keyed(key, f"try {attempt}"), count)
+        taken = weights[line].cumsum(axis=0)
+        misses = np.abs(taken - share).max(axis=1)
+        # Both sides need every class.
+        misses[((taken == 0) | (taken == taken[-1])).any(axis=1)] = math.inf
+        if misses[last := misses.argmin()] < least:
+            best, least = line[: last + 1], misses[last]
+    if best is None:
+        fewest = min(np.count_nonzero(weights, axis=0))
+        raise InputError(
+            f"{option} has too few groups to divide: {count:,}, and one class is in only "
+            f"{fewest:,}.\nGive --group a column with more values, or leave it out."
+        )
+    return np.isin(groups, best)
+
+
+def _afresh(rows: Rows, drawn: NDArray[np.bool_], key: bytes) -> tuple[Rows, Rows]:
+    """In the order of the draw, the classes would take turns."""
     order = shuffled_order(keyed(key, "afresh"), len(rows))
     return rows[order[~drawn[order]]], rows[order[drawn[order]]]
 

@@ -147,3 +147,23 @@ def test_a_test_table_that_also_serves_for_validation_is_named(init):
 
 def test_rows_that_must_repeat_for_want_of_columns_are_not_named(init):
     assert leaks(init, TABLE[["id", "colour", "y"]]) == []
+
+
+def coarse(seed):
+    """Columns with so few values that about a third of the rows have a twin by chance."""
+    table = synthetic_table(600, seed)
+    return table.assign(a=(table.a * 4).round(), b=(table.b * 4).round())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_as_many_twins_as_chance_gives_are_not_named(init, seed):
+    assert leaks(init, coarse(seed)) == []
+
+
+def test_copies_are_named_among_chance_twins_and_in_a_table_that_was_saved_twice(init):
+    table = coarse(0)
+    (leak,) = leaks(init, pd.concat([table, table[:200].assign(id=range(200))]))
+    assert "Rows in both train and test" in leak
+    twice = pd.concat([TABLE, TABLE]).drop(columns="id")
+    (leak,) = init("twice", data=twice, split="75/25")[0].leaks
+    assert "Rows in both train and test" in leak
