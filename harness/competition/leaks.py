@@ -168,11 +168,11 @@ def _shared_rows(data: Data) -> Iterator[str]:
 def _independent_twins(test: pd.DataFrame, known: pd.DataFrame) -> float:
     """How many test rows would equal a known one, if each column's values fell at random."""
     sparse = _is_sparse(known)
-    columns = [[place] for place in np.flatnonzero(~sparse)] + [np.flatnonzero(sparse).tolist()]
+    columns = [*np.flatnonzero(~sparse)[:, None], np.flatnonzero(sparse)]
     matches = np.full(len(test), float(len(known)))
-    for places in filter(None, columns):
-        counts = _row_hashes(known.iloc[:, places]).value_counts(sort=False)
-        own = _row_hashes(test.iloc[:, places]).map(counts).fillna(1).to_numpy()
+    for places in filter(len, columns):
+        counts = _row_hashes(known.take(places, axis=1)).value_counts(sort=False)
+        own = _row_hashes(test.take(places, axis=1)).map(counts).fillna(1).to_numpy()
         # Less one, for the twin itself.
         matches *= (own - 1) / len(known)
         if matches.sum() < 1e-3:
