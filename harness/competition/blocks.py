@@ -6,11 +6,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 from harness.competition.digests import Hashed, array_digests, digest
 from harness.tables.threads import once
+
+# A few long columns gain nothing from sharing a block. Past 100 blocks, pandas warns of them.
+_LONG, _FEW = 100_000, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +22,8 @@ class Blocks:
     size: int
     names: Sequence[str]
     blocks: Sequence[tuple[Any, Sequence[int]]]
-    """Each with its columns' places in `names`: a 2D NumPy array for each dtype, with a row for
-    each column, and a pandas array for each column of text or of sparse counts."""
+    """Each with its columns' places in `names`: 2D NumPy arrays with a row for each column, and a
+    pandas array for each column of text or of sparse counts."""
 
     def arrays(self) -> list[Any]:
         """One for each name."""
@@ -74,15 +78,19 @@ def stack(
 
     Each is copied as it comes, so that its memory can serve the next.
     """
+    apart = sum(sizes) >= _LONG and len(names) <= _FEW
     shared: dict[Any, tuple[list[Any], list[int]]] = {}
-    single = []
+    single: list[tuple[Sequence[Any], list[int]]] = []
     for place, parts in enumerate(columns):
         if not isinstance(parts[0], np.ndarray):
             single.append((parts, [place]))
             continue
+        if apart:
+            single.append(([values[None] for values in parts], [place]))
+            continue
         if (dtype := parts[0].dtype) not in shared:
             # Room for all that may follow: what is never written to takes no memory.
-            shared[dtype] = [np.empty((len(names) - place, size), dtype) for size in sizes], []
+            shared[dtype] = [_empty(len(names) - place, size, dtype) for size in sizes], []
         blocks, places = shared[dtype]
         for block, values in zip(blocks, parts, strict=True):
             block[len(places)] = values
@@ -92,3 +100,8 @@ def stack(
         Blocks(size, names, [(blocks[table], places) for blocks, places in (*every, *single)])
         for table, size in enumerate(sizes)
     ]
+
+
+def _empty(columns: int, rows: int, dtype: Any) -> NDArray[Any]:
+    """NumPy's own would ask for huge pages, and so pass over the memory that reading has freed."""
+    return np.ndarray((columns, rows), dtype, pa.allocate_buffer(columns * rows * dtype.itemsize))

@@ -1,6 +1,6 @@
 """The columns that models get: the same names, order and types in every table."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,11 @@ from harness.phrases import quoted, quoted_list
 from harness.tables.cells import Cells
 from harness.tables.columns import Kind, convert, infer_kind, narrow, stated_kinds
 from harness.tables.names import match_columns
+from harness.tables.text import release_memory
 from harness.tables.threads import in_turn
 from harness.tables.values import Column
+
+_RELEASE_CELLS = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Feature:
 def type_features(
     tables: Sequence[Cells], names: Sequence[str]
 ) -> tuple[dict[str, Feature], list[Blocks]]:
-    """`tables` begins with the training table."""
+    """`tables` begins with the training table. They keep only the text of these columns."""
     spellings = [_locate(cells, names, tables[0].origin.name) for cells in tables]
     stated = stated_kinds(tables[0])
 
@@ -39,7 +42,7 @@ def type_features(
             if kind := infer_kind(column):
                 model = column
                 break
-        feature = Feature(kind, columns[0].name in stated, model.cells.text_only, model.name)
+        feature = Feature(kind, columns[0].name in stated, model.cells, model.name)
         values = [
             convert(model, kind, stated=feature.stated)
             if column is model
@@ -47,10 +50,12 @@ def type_features(
             for column in columns
         ]
         features[name] = feature
+        for column in columns:
+            column.cells.forget_parsed(column.name)
         return narrow(values)
 
     sizes = list(map(len, tables))
-    blocks = stack(names, sizes, in_turn(typed, names, sum(sizes)))
+    blocks = stack(names, sizes, _releasing(in_turn(typed, names, sum(sizes)), sum(sizes)))
     return {name: features[name] for name in names}, blocks
 
 
@@ -66,6 +71,14 @@ def follow_features(
         return narrow(values) if dtypes[name].kind == "i" else values
 
     return stack(trained.names, [len(cells)], in_turn(typed, trained.names, len(cells)))[0]
+
+
+def _releasing(columns: Iterable[list[Any]], rows: int) -> Iterator[list[Any]]:
+    """So that the memory of the first columns' cells can hold the later columns' values."""
+    for done, column in enumerate(columns, 1):
+        yield column
+        if not done % max(1, _RELEASE_CELLS // rows):
+            release_memory()
 
 
 def _follow(feature: Feature, cells: Cells, name: str) -> Any:

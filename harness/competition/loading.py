@@ -51,15 +51,18 @@ def _load(competition: Competition, contents: Mapping[str, bytes]) -> Data:
     test = table(rules.test, list(train.columns))
     tables = [cells for cells in (train, validation, test) if cells]
     names = _feature_names(tables, rules)
+    training = _labelled_part(train, classes, rules, needs_id=not test)
+    rows = training.labelled
+    times = time_ranks(train, tuning.time, rows) if tuning.time else None
     features, typed = type_features(tables, names)
 
-    training = _labelled_part(train, typed[0], classes, rules, needs_id=not test)
+    training = replace(training, columns=typed[0])
     counts = _counts(sources[rules.long], rules.long, rules, training) if rules.long else None
     training = replace(training, counts=counts)
     validating = None
     if validation:
-        validating = _labelled_part(validation, typed[1], classes, rules, needs_id=False)
-        validating = replace(validating, counts=counts)
+        validating = _labelled_part(validation, classes, rules, needs_id=False)
+        validating = replace(validating, columns=typed[1], counts=counts)
     if test:
         ids = unique_ids(test, rules.id) if rules.id else None
         testing = Part(typed[-1], ids, counts)
@@ -79,7 +82,6 @@ def _load(competition: Competition, contents: Mapping[str, bytes]) -> Data:
 
     key = testing.secret(competition.rules.seed)
     order = shuffled_order(key, testing.size)
-    rows = training.labelled
     shown = {"X_train": training.features(rows), "X_test": testing.features(order)}
     if validating:
         shown["X_validation"] = validating.features(validating.labelled)
@@ -91,7 +93,7 @@ def _load(competition: Competition, contents: Mapping[str, bytes]) -> Data:
         shown["X_validation"].frame() if validating else None,
         _y(validating, rules) if validating else None,
         group_codes(train, tuning.group, rows) if tuning.group else None,
-        time_ranks(train, tuning.time, rows) if tuning.time else None,
+        times,
     )
     return Data(
         split,
@@ -147,15 +149,13 @@ def _feature_names(tables: Sequence[Cells], rules: DataRules) -> list[str]:
     return [spelled.get(name, name) for name in names]
 
 
-def _labelled_part(
-    cells: Cells, columns: Blocks, classes: Classes, rules: DataRules, *, needs_id: bool
-) -> Part:
-    """Only test rows must have ids, unless a long table hangs on them."""
+def _labelled_part(cells: Cells, classes: Classes, rules: DataRules, *, needs_id: bool) -> Part:
+    """Without features so far. Only test rows must have ids, unless a long table hangs on them."""
     labels = labels_of(cells, cells.require(rules.target, "target"))
     codes = classes.encode(labels, cells.origin.name, cells.rows)
     has_ids = needs_id or rules.long or cells.find(rules.id)
     ids = unique_ids(cells, rules.id) if rules.id and has_ids else None
-    part = Part(columns, ids, None, labels, codes)
+    part = Part(Blocks(len(cells), (), ()), ids, None, labels, codes)
     if not len(part.labelled):
         raise cells.origin.fault("has no labelled row", f"Fill in the column {quoted(labels.name)}")
     return part

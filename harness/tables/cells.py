@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from threading import Lock
@@ -24,6 +24,7 @@ from harness.tables.names import find_column, name_key
 from harness.tables.numbers import fits, marks_shown, parse_numbers, undecorated
 from harness.tables.origin import Origin
 from harness.tables.text import (
+    MISSING_VALUE,
     TEXT,
     Text,
     flags,
@@ -85,21 +86,15 @@ class Cells:
         found = f"{'an empty cell' if value is None else quoted(value)} {problem}"
         return self.origin.fault(found, repair, *settings, row=int(self.rows[index]), column=column)
 
-    @once
-    def text_only(self) -> "Cells":
-        """To be kept: without the parsed numbers and times, whose text can be read again."""
-        if not self.as_written:
-            return self
-        columns = {
-            name: cells if is_text(cells) else pa.nulls(0, cells.type)
-            for name, cells in self.columns.items()
-        }
-        return replace(self, columns=columns)
+    def forget_parsed(self, column: str) -> None:
+        """Frees its numbers or times, once they are typed. Its text can be read again."""
+        if self.as_written and not is_text(cells := self.columns[column]):
+            self.columns[column] = pa.nulls(0, cells.type)
 
     def shows_decimal(self, mark: str) -> bool:
         """Whether some number in the file can only be read with this decimal mark."""
         if mark not in self._marks:
-            self._marks[mark] = any(self._shows(cells, mark) for cells in self.columns.values())
+            self._marks[mark] = any(self._shows(name, mark) for name in self.columns)
         return self._marks[mark]
 
     @once
@@ -109,11 +104,14 @@ class Cells:
         dated = (text for text in texts if has_byte(text, "/") or has_byte(text, "-"))
         return {order for text in dated for order in orders_shown(tidy(pc.unique(text)))}
 
-    def _shows(self, column: Any, mark: str) -> bool:
+    def _shows(self, name: str, mark: str) -> bool:
         """Only columns of numbers have a say, and not one of lists such as 1,2 and 1,2,3."""
+        column, missing = self.columns[name], self.origin.reading.missing
         if not (has_byte(column, mark) if is_text(column) else mark == "."):
             return False
-        bare = undecorated(without(_text(pc.unique(column)), self.origin.reading.missing))
+        if len(column) < len(self):
+            column = without(self.text(name), (*MISSING_VALUE, *missing)).cast(column.type)
+        bare = undecorated(without(_text(pc.unique(column)), missing))
         others = matches(bare, r"\d") & ~fits(bare, ".") & ~fits(bare, ",")
         return mark in marks_shown(bare) and not others.any()
 
@@ -148,6 +146,7 @@ def read_cells(
         texts = None if verbatim is None else set(map(name_key, (*verbatim, *origin.reading.text)))
         grid = read_delimited(content, keys, texts, origin)
     del content
+    grid.join_text()
     release_memory()
     places = _name_columns(grid, optional, origin)
     columns = [grid.columns[place] for place in places.values()]
@@ -158,6 +157,7 @@ def read_cells(
         again = read_delimited(unpack(source, origin, max_bytes)[0], keys, None, origin)
         if (again.names, len(again.rows)) != shape:
             raise origin.fault("has changed while it was being read", "Try again")
+        again.join_text()
         return again.columns
 
     parsed = found is Format.TEXT and not all(map(is_text, columns))

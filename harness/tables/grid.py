@@ -10,7 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from harness.tables.header import Row
-from harness.tables.text import as_text
+from harness.tables.text import as_text, is_text
+from harness.tables.threads import in_turn
 
 _BATCH_CELLS = 500_000
 
@@ -19,10 +20,22 @@ _BATCH_CELLS = 500_000
 class Grid:
     names: list[str]
     columns: list[Any]
-    """Arrow arrays of text, or of numbers or times that the parser has read already."""
+    """Arrow arrays of text, or of numbers or times that the parser has read already. Any of them
+    may be in pieces."""
     rows: NDArray[np.int64]
     """Each row's number in the file."""
     separator: str = ""
+
+    def join_text(self) -> None:
+        """Each in place of its pieces. Numbers stay in pieces until they are copied to NumPy."""
+        places = [
+            place
+            for place, column in enumerate(self.columns)
+            if is_text(column) and isinstance(column, pa.ChunkedArray)
+        ]
+        joined = in_turn(lambda place: self.columns[place].combine_chunks(), places, len(self.rows))
+        for place, text in zip(places, joined, strict=True):
+            self.columns[place] = text
 
 
 def grid_of_rows(names: list[str], rows: Iterable[Row], separator: str = "") -> Grid:

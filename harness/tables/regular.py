@@ -13,8 +13,7 @@ from pyarrow import csv as arrow_csv
 from harness.tables.grid import Grid
 from harness.tables.names import name_key
 from harness.tables.reading import Reading
-from harness.tables.text import MISSING_VALUE, TEXT, is_text, matches, raw_bytes
-from harness.tables.threads import for_each
+from harness.tables.text import MISSING_VALUE, TEXT, Text, is_text, matches, raw_bytes
 
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 _TIME = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,6})?"
@@ -66,7 +65,8 @@ def read_regular(
     columns = _parse(body, separator, types, missing)
     if not columns and types != texts:
         columns = _parse(body, separator, texts, missing)
-    if not columns or (b'"' in content and any(map(_has_odd_quotes, columns))):
+    pieces = (piece for column in filter(is_text, columns) for piece in column.chunks)
+    if not columns or (b'"' in content and any(map(_has_odd_quotes, pieces))):
         return None
     return Grid(names, columns, np.arange(skip + 1, skip + 1 + len(columns[0])), separator)
 
@@ -106,18 +106,11 @@ def _parse(body: Any, separator: str, types: list[Any], missing: Collection[str]
         )
     except pa.ArrowInvalid:
         return []
-    return for_each(_joined, table.columns, table.num_rows)
+    return list(table.columns)
 
 
-def _joined(column: Any) -> Any:
-    """Numbers stay in pieces until they are copied to NumPy."""
-    return column.combine_chunks() if is_text(column) else column
-
-
-def _has_odd_quotes(column: Any) -> bool:
+def _has_odd_quotes(text: Text) -> bool:
     """Whether a quotation mark has joined lines, or stands behind a space, where Arrow keeps it."""
-    if not is_text(column):
-        return False
-    content = raw_bytes(column)
+    content = raw_bytes(text)
     suspect = content.view(np.uint8).min(initial=255) <= ord("\r") or (content == ord('"')).any()
-    return bool(suspect and matches(column, r'[\r\n]|^ +"').any())
+    return bool(suspect and matches(text, r'[\r\n]|^ +"').any())

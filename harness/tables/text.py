@@ -94,7 +94,8 @@ def surely_distinct(text: Text) -> bool:
     padded = np.concatenate([np.zeros(8, np.int8), raw_bytes(text)])
     tails = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))[edges[1:] - edges[0]]
     # A shorter cell's tail begins with bytes of the cells before it.
-    tails >>= (8 * np.maximum(8 - np.diff(edges), 0)).astype(np.uint8)
+    lengths = np.diff(edges)
+    tails >>= 64 - 8 * lengths.clip(max=8, out=lengths).astype(np.uint8)
     tails.sort()
     return bool((tails[1:] != tails[:-1]).all())
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from harness.errors import InputError
 from harness.phrases import quoted, quoted_list
@@ -58,7 +58,7 @@ class Column:
         if pa.types.is_timestamp(self.raw.type):
             return None
         if not is_text(self.raw):
-            return np.require(self.raw.to_numpy(zero_copy_only=False), np.float64, "W")
+            return _in_numpy(self.raw.cast(pa.float64(), safe=False), np.float64, np.nan)
         if (as_they_stand := numbers.plain_numbers(self.raw)) is not None:
             return as_they_stand
         return None if self.has_words else numbers.plain_numbers(self.present)
@@ -72,7 +72,7 @@ class Column:
     @once
     def iso(self) -> NDArray[np.datetime64] | None:
         if pa.types.is_timestamp(self.raw.type):
-            return np.require(self.raw.to_numpy(zero_copy_only=False), dates.DATE_TYPE, "W")
+            return _in_numpy(self.raw, dates.DATE_TYPE, np.datetime64("NaT"))
         return dates.iso_dates(self.present)
 
     def fault(
@@ -125,6 +125,15 @@ def as_dates(column: Column) -> NDArray[np.datetime64]:
             "Write years with four digits",
             f"text = [{quoted(column.name)}]",
         )
+    return values
+
+
+def _in_numpy(column: Any, dtype: DTypeLike, gap: Any) -> NDArray[Any]:
+    """Arrow's to_numpy is slower on pieces, and takes memory that it never gives back."""
+    whole = pa.concat_arrays(getattr(column, "chunks", [column]))
+    values = np.frombuffer(whole.buffers()[1], dtype, len(whole))
+    if whole.null_count:
+        values[flags(whole.is_null())] = gap
     return values
 
 
