@@ -113,6 +113,10 @@ class Data:
     def has_ids(self) -> bool:
         return self._competition.rules.data.id is not None
 
+    @property
+    def train_share(self) -> float:
+        return self.split.train_share
+
     @cached_property
     def test_ids(self) -> Ids:
         """Aligned with `split.X_test`; opaque where the competition has no id."""

@@ -1,27 +1,29 @@
 """What a cached fit rests on."""
 
-from __future__ import annotations
-
 import platform
-from typing import TYPE_CHECKING
 
 from harness.competition.rules import Competition
+from harness.pipeline.marking import Marking
 from harness.records import Entry, Form
 from harness.sandbox.versions import installed_versions, source_digest
 from harness.store.cache import digest_of
-
-if TYPE_CHECKING:
-    from harness.competition.loading import Data
 
 # The rooms whose code can change what a fit predicts.
 _FITTING_ROOMS = ("competition", "entries", "models", "sandbox", "worker")
 
 
-def fit_key(competition: Competition, data: Data, entry: Entry, isolation: str, trials: int) -> str:
+def fit_key(
+    competition: Competition, marking: Marking, entry: Entry, isolation: str, trials: int
+) -> str:
     rules = competition.rules
+    if entry.form is Form.PREDICTIONS:
+        # They are read as a table, and matched on ids, which no Split has.
+        tables = marking.digests(False, test_labels=False)
+        software = environment_digest(with_r=False), source_digest("")
+        return digest_of(entry.digest, tables, rules.data.model_dump(), software)
     return digest_of(
         entry.digest,
-        data.split_digest,
+        marking.split_digest,
         rules.seed,
         rules.limits.model_dump(),
         _search_settings(competition, entry, trials) if trials else None,

@@ -12,6 +12,7 @@ from harness.competition.example import is_example_entry
 from harness.competition.rules import Competition
 from harness.errors import InputError
 from harness.pipeline.embargo import Embargo, as_rivals_see
+from harness.pipeline.marking import Marking
 from harness.pipeline.opening import Isolation, open_sandbox
 from harness.records import Answers, Entry, Form, Run
 from harness.sandbox.runner import Runner, in_parallel
@@ -41,16 +42,10 @@ def open_class(
     jobs: int | None,
     trials: int,
     scheduler: str | None = None,
-    expect_fits: bool = True,
 ) -> Iterator[tuple[Runner, Data]]:
     preload = ["harness.worker.tune"] if trials else []
     with open_sandbox(
-        competition,
-        jobs=jobs,
-        isolation=isolation,
-        scheduler=scheduler,
-        preload=preload,
-        expect_fits=expect_fits,
+        competition, jobs=jobs, isolation=isolation, scheduler=scheduler, preload=preload
     ) as runner:
         from harness.competition.loading import load_data
 
@@ -59,20 +54,20 @@ def open_class(
         yield runner, data
 
 
-def require_answers(data: Data, *, final: bool) -> Answers:
-    if data.answers is None:
+def require_answers(marking: Marking, *, final: bool) -> Answers:
+    if marking.answers is None:
         raise InputError(
             "This folder has no test labels, so entries cannot be scored here.\n"
             "Teams: use `harness check ENTRY`. Instructors: give the test table its target "
             "column, or set solution under [data] in competition.toml."
         )
-    if final and not data.answers.private.any():
+    if final and not marking.answers.private.any():
         raise InputError(
             "--final ranks on private rows, and this competition has none, so `harness run` "
             "already gives the final ranking.\nTo have private rows, add a Usage column (Public "
             "or Private) to the test table, or make the competition with `init --private 0.5`."
         )
-    return data.answers
+    return marking.answers
 
 
 def run_each(
@@ -94,13 +89,13 @@ def run_each(
     return [runs[entry.team] for entry in entries]
 
 
-def data_fingerprint(data: Data, *, final: bool) -> str:
-    return digest_of(list(data.digests(final).values()))
+def data_fingerprint(marking: Marking, *, final: bool) -> str:
+    return digest_of(list(marking.digests(final).values()))
 
 
 def rank_class(
     competition: Competition,
-    data: Data,
+    marking: Marking,
     runs: Sequence[Run],
     isolation: str,
     *,
@@ -112,15 +107,15 @@ def rank_class(
     rules = competition.rules
     return rank_entries(
         map(as_rivals_see, runs) if embargo else runs,
-        require_answers(data, final=final),
+        require_answers(marking, final=final),
         title=rules.title,
-        train_share=data.split.train_share,
+        train_share=marking.train_share,
         rank_by=rules.scoring.rank_by,
         cutoff=rules.scoring.cutoff,
         seed=rules.seed,
         final=final,
         isolation=isolation,
         # As on the live leaderboard, one that rests on no test label.
-        fingerprint=data.split_digest if embargo else data_fingerprint(data, final=final),
+        fingerprint=marking.split_digest if embargo else data_fingerprint(marking, final=final),
         decimals=embargo.decimals if embargo else None,
     )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from harness.competition.rules import Competition
 from harness.errors import EntryError
 from harness.pipeline.cache_keys import fit_key
+from harness.pipeline.marking import Marking
 from harness.records import Entry, Form, Job, Run, Status
 from harness.sandbox.runner import Runner
 from harness.store.cache import load_run, save_run
@@ -70,25 +71,36 @@ def run_entry(
     Without `use_cache` it is refit, and unless `keep` is off that result replaces the cached one.
     `cores` speeds up tuning, and changes nothing else.
     """
-    if entry.fault:
-        return Run(entry.team, Status.INVALID, entry.fault)
+    trials = competition.rules.tuning.trials if trials is None else trials
+    if (use_cache or entry.fault) and (
+        known := known_run(competition, data, entry, runner.isolation, trials)
+    ):
+        return known
     if entry.form is Form.PREDICTIONS:
         from harness.entries.predictions import match_predictions
 
-        return match_predictions(entry, data.test_ids, data.id_name)
-    trials = competition.rules.tuning.trials if trials is None else trials
-    key = fit_key(competition, data, entry, runner.isolation, trials) if use_cache or keep else ""
-    if use_cache and (cached := load_run(competition.cache, key, entry.team)):
-        return cached
-    search = Run(entry.team, Status.OK)
-    if trials:
-        from harness.pipeline.tuning import search_params
+        run = match_predictions(entry, data.test_ids, data.id_name)
+    else:
+        search = Run(entry.team, Status.OK)
+        if trials:
+            from harness.pipeline.tuning import search_params
 
-        search = search_params(competition, data.split, entry, runner, trials, cores)
-    run = fit_after_search(competition, entry, runner, search)
+            search = search_params(competition, data.split, entry, runner, trials, cores)
+        run = fit_after_search(competition, entry, runner, search)
     if keep:
+        key = fit_key(competition, data, entry, runner.isolation, trials)
         save_run(competition.cache, key, run)
     return run
+
+
+def known_run(
+    competition: Competition, marking: Marking, entry: Entry, isolation: str, trials: int
+) -> Run | None:
+    """The result that takes no work: an invalid entry's, or a cached one."""
+    if entry.fault:
+        return Run(entry.team, Status.INVALID, entry.fault)
+    key = fit_key(competition, marking, entry, isolation, trials)
+    return load_run(competition.cache, key, entry.team)
 
 
 def fit_after_search(competition: Competition, entry: Entry, runner: Runner, search: Run) -> Run:

@@ -10,7 +10,7 @@ from harness.errors import InputError
 from harness.phrases import listed
 from harness.pipeline.last_run import LastRun
 from harness.records import Entry
-from harness.store.manifest import Manifest, read_manifest
+from harness.store.manifest import Manifest, read_manifest, rule_digests
 
 _FILE = "leaderboard.json"
 
@@ -85,18 +85,14 @@ def _changed_inputs(
     competition: Competition, entries: list[Entry], then: Manifest, *, final: bool
 ) -> list[str]:
     confined = then.isolation == "confined"
-    if LastRun(competition, entries, final=final, trials=then.trials, confined=confined).recall():
+    last = LastRun(competition, entries, final=final, trials=then.trials, confined=confined)
+    if last.recall():
         return []
-    from harness.competition.loading import load_data
-    from harness.pipeline.publishing import rule_digests
-
-    settings = [
-        name
-        for name, digest in rule_digests(competition).items()
-        if name != "title" and then.rules_sha256.get(name, digest) != digest
-    ]
-    if settings:
+    changed = then.changed_rules(rule_digests(competition.rules))
+    if settings := [name for name in changed if name != "title"]:
         return [f"Changed in {RULES_FILE}: {listed(settings)}."]
+    from harness.competition.loading import load_data
+
     now = load_data(competition).digests(final)
     tables = [name for name, digest in now.items() if then.data_sha256.get(name) != digest]
     return [f"Changed: {listed(tables)}."] if tables else []

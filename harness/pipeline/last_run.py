@@ -1,4 +1,4 @@
-"""The outcome of the last run, so that a run with nothing changed need not read a table."""
+"""What the last run left, so that a run with nothing to fit need not read a table."""
 
 import hashlib
 import json
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness.competition.rules import Competition
 from harness.pipeline.cache_keys import environment_digest
+from harness.pipeline.marking import Marking, load_marking, save_marking
 from harness.records import Entry, Form
 from harness.sandbox.versions import source_digest
 from harness.store.cache import digest_of, recall, remember
@@ -26,7 +27,9 @@ class LastRun:
         confined: bool,
         decimals: int | None = None,
     ) -> None:
-        self._folder, self._tables = competition.folder, competition.rules.data.files()
+        self._folder, self._rules = competition.folder, competition.rules
+        self._tables = self._rules.data.files()
+        self._marking_path = competition.cache / "marking"
         self._path = competition.cache / f"last-{competition.published(final=final).name}"
         self._stamps_before = self._stamps()
         self._key = digest_of(
@@ -42,18 +45,36 @@ class LastRun:
         if (content := recall(self._path, self._key)) is None:
             return None
         tables, written, outcome = json.loads(content)
-        intact = written == self._digests(written) and tables == self.table_digests
+        intact = written == self._digests(written) and tables == digest_of(self.tables_digest)
         return outcome if intact else None
 
     def remember(self, written: Iterable[Path], outcome: list[str]) -> None:
         names = (path.relative_to(self._folder).as_posix() for path in written)
-        content = json.dumps([self.table_digests, self._digests(names), outcome])
+        content = json.dumps([digest_of(self.tables_digest), self._digests(names), outcome])
         if self._stamps() == self._stamps_before:
             remember(self._path, self._key, content.encode())
 
+    def recall_marking(self) -> Marking | None:
+        path = self._marking_path
+        return load_marking(path, self._marking_key()) if path.exists() else None
+
+    def remember_marking(self, marking: Marking) -> None:
+        key = self._marking_key()
+        if self._stamps() == self._stamps_before:
+            save_marking(self._marking_path, key, marking)
+
     @cached_property
-    def table_digests(self) -> dict[str, str | None]:
-        return self._digests(self._tables)
+    def tables_digest(self) -> str:
+        """It unlocks the cached labels, so only a hash of it may be stored."""
+        return digest_of(self._digests(self._tables))
+
+    def _marking_key(self) -> str:
+        return digest_of(
+            self.tables_digest,
+            self._rules.model_dump(mode="json", include={"seed", "data", "tuning"}),
+            environment_digest(with_r=False),
+            source_digest(""),
+        )
 
     def _digests(self, names: Iterable[str]) -> dict[str, str | None]:
         return {name: _file_digest(self._folder / name) for name in names}

@@ -58,12 +58,8 @@ def open_sandbox(
     isolation: Isolation = "required",
     scheduler: str | None = None,
     preload: Sequence[str] = (),
-    expect_fits: bool = True,
 ) -> Iterator[Runner]:
-    """Enter this before reading tables, so that the template warms meanwhile.
-
-    Without `expect_fits` it starts at the first job, if any, and leaves its core to the reading.
-    """
+    """Enter this before reading tables, so that the template warms meanwhile."""
     confine, hidden = will_confine(isolation, scheduler), _hidden_paths(competition)
     if scheduler:
         from harness.sandbox.cluster import ClusterSandbox
@@ -71,7 +67,7 @@ def open_sandbox(
         with ClusterSandbox(scheduler, confine=confine, hidden=hidden) as cluster:
             yield cluster
     else:
-        with head_start(wanted=expect_fits):
+        with head_start():
             from harness.sandbox.local import LocalSandbox
 
             slots = jobs or _usable_cores()

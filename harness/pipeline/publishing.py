@@ -1,28 +1,22 @@
 """What a run publishes: the leaderboard's files, its pages and its manifest."""
 
-from __future__ import annotations
-
 import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harness.competition.rules import Competition
 from harness.courses.aliases import FILE as ALIASES
 from harness.courses.aliases import aliases, under_aliases
+from harness.pipeline.marking import Marking
 from harness.records import Entry, Form, Run
 from harness.reports.files import leaderboard_files
 from harness.reports.pages.leaderboard import leaderboard_pages
 from harness.sandbox.versions import installed_versions
 from harness.scoring.leaderboard import Leaderboard
 from harness.store import manifest
-from harness.store.cache import digest_of
 from harness.store.publish import publish
-
-if TYPE_CHECKING:
-    from harness.competition.loading import Data
 
 
 def public_names(competition: Competition, entries: Sequence[Entry]) -> dict[str, str]:
@@ -36,18 +30,9 @@ def as_published(competition: Competition, board: Leaderboard) -> Leaderboard:
     return under_aliases(competition, board) if competition.rules.grades.aliases else board
 
 
-def rule_digests(competition: Competition) -> dict[str, str]:
-    """Of the settings that bear on a leaderboard. Grades and deadlines may change after it."""
-    rules = competition.rules.model_dump(mode="json", exclude={"format", "grades", "live"})
-    digests = {name: digest_of(rules.pop(name)) for name in ("title", "seed")}
-    for section, settings in rules.items():
-        digests |= {f"{section}.{name}": digest_of(value) for name, value in settings.items()}
-    return digests
-
-
 def make_manifest(
     competition: Competition,
-    data: Data,
+    marking: Marking,
     results: Sequence[tuple[Entry, Run]],
     names: Mapping[str, str],
     board: Leaderboard,
@@ -68,8 +53,8 @@ def make_manifest(
         seed=competition.rules.seed,
         trials=trials,
         decimals=board.decimals,
-        rules_sha256=rule_digests(competition),
-        data_sha256=data.digests(board.scored == "private", test_labels=test_labels),
+        rules_sha256=manifest.rule_digests(competition.rules),
+        data_sha256=marking.digests(board.scored == "private", test_labels=test_labels),
         test_labels_hashed=test_labels,
         entries=dict(sorted(records.items())),
         versions=installed_versions(with_r=any(entry.form is Form.R for entry, _ in results)),
@@ -78,7 +63,7 @@ def make_manifest(
 
 def publish_run(
     competition: Competition,
-    data: Data,
+    marking: Marking,
     results: Sequence[tuple[Entry, Run]],
     board: Leaderboard,
     *,
@@ -89,7 +74,14 @@ def publish_run(
     names = public_names(competition, [entry for entry, _ in results])
     exact = board.decimals is None
     record = make_manifest(
-        competition, data, results, names, board, trials=trials, seconds=seconds, test_labels=exact
+        competition,
+        marking,
+        results,
+        names,
+        board,
+        trials=trials,
+        seconds=seconds,
+        test_labels=exact,
     )
     shown = as_published(competition, board)
     files = {

@@ -1,22 +1,19 @@
 """Score every entry, and publish the leaderboard."""
 
-from __future__ import annotations
-
 import importlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import TypeAdapter
 
-from harness.competition.config import RULES_FILE, read_competition
+from harness.competition.config import read_competition
 from harness.competition.rules import Competition
 from harness.entries.find import ENTRY_FORMS, find_entries
-from harness.errors import InputError
 from harness.pipeline.class_runs import (
     ShowProgress,
     class_isolation,
@@ -26,18 +23,16 @@ from harness.pipeline.class_runs import (
     run_each,
 )
 from harness.pipeline.embargo import Embargo
-from harness.pipeline.fitting import run_entry
+from harness.pipeline.fitting import known_run, run_entry
 from harness.pipeline.last_run import LastRun
+from harness.pipeline.marking import Marking
 from harness.pipeline.opening import will_confine
-from harness.records import Run
+from harness.pipeline.trials import tuning_trials
+from harness.records import Entry, Run
 from harness.reports.failure import log_text
 from harness.sandbox.versions import forget_versions
 from harness.scoring.leaderboard import Leaderboard
-from harness.store.cache import digest_of
 from harness.store.logs import log_path, prepare_logs
-
-if TYPE_CHECKING:
-    from harness.competition.loading import Data
 
 
 @dataclass(frozen=True)
@@ -79,58 +74,59 @@ def run_competition(
         entries = options.embargo.listed(entries)
     if not entries:
         notices.append("Put each team's TEAM.py in submissions/.")
-    trials = _trials(competition, options)
+    trials = tuning_trials(competition, options.trials, final=options.final)
     isolation = class_isolation(entries, trust_entries=options.trust_entries)
+    confined = will_confine(isolation, options.scheduler)
     last = LastRun(
         competition,
         entries,
         final=options.final,
         trials=trials,
-        confined=will_confine(isolation, options.scheduler),
+        confined=confined,
         decimals=options.embargo.decimals if options.embargo else None,
     )
     if options.use_cache and (stored := last.recall()):
         return Outcome(competition, notices, *stored)
 
     start = time.monotonic()
-    # A final run ranks what the public one has fitted.
-    expect_fits = not (options.final and options.use_cache and competition.cache.exists())
     with ExitStack() as turn:
-        with open_class(
-            competition,
-            isolation,
-            jobs=options.jobs,
-            trials=trials,
-            scheduler=options.scheduler,
-            expect_fits=expect_fits,
-        ) as (runner, data):
-            require_answers(data, final=options.final)
+
+        def begin(marking: Marking) -> None:
+            require_answers(marking, final=options.final)
             _wait_turn(competition, say, turn)
-            fit = partial(
-                run_entry,
-                competition,
-                data,
-                runner=runner,
-                trials=trials,
-                use_cache=options.use_cache,
-                cores=max(1, runner.slots // max(1, len(entries))),
-            )
             prepare_logs(competition.logs, (entry.team for entry in entries))
-            runs = run_each(
-                entries,
-                runner,
-                lambda entry: _logged(competition, fit(entry)),
-                show,
-                meanwhile=partial(_get_ready, data, last, final=options.final),
-            )
+
+        isolated = "confined" if confined else "trusted"
+        marking = last.recall_marking() if options.use_cache else None
+        if marking and (runs := _known_runs(competition, marking, entries, isolated, trials)):
+            begin(marking)
+            runs = [_logged(competition, run) for run in runs]
+        else:
+            with open_class(
+                competition,
+                isolation,
+                jobs=options.jobs,
+                trials=trials,
+                scheduler=options.scheduler,
+            ) as (runner, data):
+                begin(marking := data)
+                cores = max(1, runner.slots // max(1, len(entries)))
+                fit = partial(run_entry, trials=trials, use_cache=options.use_cache, cores=cores)
+                runs = run_each(
+                    entries,
+                    runner,
+                    lambda entry: _logged(competition, fit(competition, data, entry, runner)),
+                    show,
+                    meanwhile=partial(_get_ready, data, last),
+                )
         from harness.pipeline.publishing import publish_run
         from harness.reports.terminal import leaderboard_text
 
         board = rank_class(
-            competition, data, runs, runner.isolation, final=options.final, embargo=options.embargo
+            competition, marking, runs, isolated, final=options.final, embargo=options.embargo
         )
         results, seconds = list(zip(entries, runs, strict=True)), time.monotonic() - start
-        written = publish_run(competition, data, results, board, trials=trials, seconds=seconds)
+        written = publish_run(competition, marking, results, board, trials=trials, seconds=seconds)
         outcome = [leaderboard_text(board), _serialiser().dump_json(board).decode()]
         # Otherwise another run could give another outcome.
         if not any(run.circumstantial for run in runs):
@@ -138,34 +134,17 @@ def run_competition(
     return Outcome(competition, notices, *outcome)
 
 
-def _trials(competition: Competition, options: RunOptions) -> int:
-    """A final ranking is of the models of the public one."""
-    if options.trials is not None:
-        return options.trials
-    ruled = competition.rules.tuning.trials
-    if not options.final or (given := _trials_given(competition)) is None:
-        return ruled
-    # Fewer trials than the teams were promised may have been only a quick look.
-    if given < ruled:
-        raise InputError(
-            f"leaderboard/ was made with --trials {given}, but {RULES_FILE} says {ruled}.\n"
-            f"Add --trials {given} to rank the same models, or --trials {ruled} to follow the rule."
-        )
-    return given
-
-
-def _trials_given(competition: Competition) -> int | None:
-    """Those of the public run, unless the rule has been changed since."""
-    from harness.store.manifest import read_manifest
-
-    try:
-        public = read_manifest(competition.published(final=False))
-    except InputError:
-        return None
-    same_rule = public.rules_sha256.get("tuning.trials") == digest_of(
-        competition.rules.tuning.trials
-    )
-    return public.trials if same_rule else None
+def _known_runs(
+    competition: Competition,
+    marking: Marking,
+    entries: Sequence[Entry],
+    isolation: str,
+    trials: int,
+) -> list[Run]:
+    """Empty unless all are known."""
+    found = (known_run(competition, marking, entry, isolation, trials) for entry in entries)
+    runs = list(filter(None, takewhile(bool, found)))
+    return runs if len(runs) == len(entries) else []
 
 
 def _logged(competition: Competition, run: Run) -> Run:
@@ -173,14 +152,15 @@ def _logged(competition: Competition, run: Run) -> Run:
     return run
 
 
-def _get_ready(data: Data, last: LastRun, *, final: bool) -> None:
+def _get_ready(marking: Marking, last: LastRun) -> None:
     """What publishing needs and can have before the fits end, when a core may be idle."""
     from harness.reports.pages.leaderboard import compile_templates
 
     for module in ("scoring.rank", "pipeline.publishing", "reports.terminal"):
         importlib.import_module(f"harness.{module}")
     compile_templates()
-    _ = _serialiser(), data.digests(final), last.table_digests
+    _serialiser()
+    last.remember_marking(marking)
 
 
 @cache

@@ -31,7 +31,7 @@ def compare(
 ) -> Differences:
     """`published` and `repeated` are the two leaderboard.json documents."""
     faults = [
-        *(f"competition.toml: {name} has changed" for name in _changed_rules(then, now)),
+        *(f"competition.toml: {name} has changed" for name in then.changed_rules(now.rules_sha256)),
         *(f"{name} has changed" for name in _changed(then.data_sha256, now.data_sha256)),
     ]
     notes = [
@@ -86,12 +86,6 @@ def _lasting(value: Any) -> Any:
 
 def _changed(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
     return [name for name in sorted({*before, *after}) if before.get(name) != after.get(name)]
-
-
-def _changed_rules(then: Manifest, now: Manifest) -> list[str]:
-    # A setting that a later release adds has no say about an earlier run.
-    changed = _changed(then.rules_sha256, now.rules_sha256)
-    return [name for name in changed if name in then.rules_sha256]
 
 
 def _by_team(document: Any) -> dict[str, Any]:

@@ -1,13 +1,16 @@
 """manifest.json: what a leaderboard was made from, so that anyone can repeat it."""
 
 import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from harness.competition.rules import Rules
 from harness.errors import InputError
 from harness.records import Entry, Run, Status
+from harness.store.cache import digest_of
 
 NAME = "manifest.json"
 
@@ -45,6 +48,19 @@ class Manifest(BaseModel):
     """Off beside rounded scores, where a hash would let a team check its guess at the labels."""
     entries: dict[str, EntryRecord]
     versions: dict[str, str]
+
+    def changed_rules(self, digests: Mapping[str, str]) -> list[str]:
+        """A setting that a later release adds has no say about an earlier run."""
+        return sorted(name for name, then in self.rules_sha256.items() if digests.get(name) != then)
+
+
+def rule_digests(rules: Rules) -> dict[str, str]:
+    """Of the settings that bear on a leaderboard. Grades and deadlines may change after it."""
+    sections = rules.model_dump(mode="json", exclude={"format", "grades", "live"})
+    digests = {name: digest_of(sections.pop(name)) for name in ("title", "seed")}
+    for section, settings in sections.items():
+        digests |= {f"{section}.{name}": digest_of(value) for name, value in settings.items()}
+    return digests
 
 
 def entry_record(entry: Entry, run: Run) -> EntryRecord:

@@ -295,3 +295,29 @@ def test_real_tables_load_untouched(load, real_data, name):
     split = load(train=str(real_data / name), test=None, target=target, id=id_name).split
     assert (split.X_train.shape, split.y_train.sum()) == (shape, positives)
     assert (split.X_train.dtypes == "str").sum() == texts
+
+
+def test_a_column_that_is_typed_already_still_settles_the_decimal_mark(load):
+    table = 'id,rate,amount,y\na,1.5,"1,234",1\nb,NA,"2,500",0\nc,2.25,"7,001",0\n'
+    assert load(train=table, test=table).split.X_train["amount"].tolist() == [1234, 2500, 7001]
+    with pytest.raises(InputError, match="decimal mark or a thousands separator"):
+        load(train=table.replace("1.5", "1").replace("2.25", "2"), test=table)
+
+
+def test_long_columns_are_read_as_short_ones_are_and_can_be_changed(load):
+    random, rows = np.random.default_rng(0), 120_000
+    table = pd.DataFrame(
+        {
+            "whole": random.integers(0, 9, rows),
+            "gaps": np.where(random.random(rows) < 0.1, np.nan, random.normal(size=rows)),
+            "day": pd.Series(np.datetime64("2024-01-01", "us"), range(rows)).mask(
+                random.random(rows) < 0.1
+            ),
+            "word": random.choice(["a", "b, c"], rows),
+        }
+    )
+    train = table.assign(y=random.integers(0, 2, rows))
+    X = load(train=train, test=train[:9], id=None).split.X_train
+    pd.testing.assert_frame_equal(X, table)
+    X.iloc[0, :3] = [-1, -1.5, pd.NaT]
+    assert X.iloc[0, :2].tolist() == [-1, -1.5]

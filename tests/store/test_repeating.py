@@ -1,14 +1,18 @@
 """The cache, the manifest and verify."""
 
+import hashlib
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from projects import LOGISTIC, Project, make_project, model
 
 from harness import run
+from harness.competition.config import read_competition
 from harness.errors import InputError
+from harness.pipeline.last_run import LastRun
 
 # Its log tells one fit from another, while its predictions stay the same.
 STAMPED = model(fit="import os; print(os.urandom(8).hex())")
@@ -196,3 +200,42 @@ def test_an_accented_name_is_scored_in_an_ascii_locale_too(project):
     project.harness("run", env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"})
     assert project.results()["Zoë"]["status"] == "ok"
     assert [path.name for path in project.folder.glob("logs/Z*.log")] == ["Zoë.log"]
+
+
+def test_a_fitted_class_is_ranked_without_its_tables_as_it_is_with_them(project):
+    project.add_rules('[tuning]\ngroup = "colour"')
+    test = pd.read_csv(project.folder / "data/test.csv")
+    guesses = test[["id"]].assign(probability=(test["a"] > 0) / 2 + 0.1)
+    guesses.to_csv(project.folder / "submissions/table.csv", index=False)
+    project.harness("run")
+    done = project.harness("run", "--final", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "numpy" in done.stderr
+    assert "pandas" not in done.stderr
+    recalled = project.leaderboard("leaderboard-final")
+    project.harness("verify", "--final")
+    project.harness("run", "--final", "--no-cache")
+    assert project.leaderboard("leaderboard-final") == recalled
+
+
+def test_the_final_ranking_follows_labels_and_ids_that_changed_after_the_public_one(project):
+    test = pd.read_csv(project.folder / "data/test.csv")
+    test[["id"]].assign(probability=0.3).to_csv(project.folder / "submissions/t.csv", index=False)
+    project.harness("run", "--final")
+    before = project.results("leaderboard-final")
+    edit_test_table(project, flip("Private"))
+    edit_test_table(project, lambda table: table.__setitem__("id", table["id"] + "x"))
+    project.harness("run", "--final")
+    after = project.results("leaderboard-final")
+    assert after["logistic"]["log_loss"] > before["logistic"]["log_loss"]
+    assert (before["t"]["status"], after["t"]["status"]) == ("ok", "invalid")
+
+
+def test_the_cache_holds_neither_the_labels_nor_their_key(project):
+    run(project.folder)
+    competition = read_competition(project.folder)
+    last = LastRun(competition, [], final=False, trials=0, confined=True)
+    labels = np.packbits(last.recall_marking().answers.labels).tobytes()
+    table = hashlib.sha256((project.folder / "data/test.csv").read_bytes()).hexdigest()
+    cached = b"".join(p.read_bytes() for p in competition.cache.rglob("*") if p.is_file())
+    for secret in (labels, table.encode(), last.tables_digest.encode()):
+        assert secret not in cached
