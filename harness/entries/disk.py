@@ -12,7 +12,7 @@ _GUARDS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
 def is_folder(path: Path) -> bool:
-    return not os.path.islink(path) and os.path.isdir(path)
+    return os.path.isdir(path) and not os.path.islink(path)
 
 
 def is_environment(path: Path) -> bool:

@@ -1,6 +1,7 @@
 """What a file's name says: its team, its form, or that it is litter."""
 
 import os
+import re
 import unicodedata
 
 from harness.records import Form
@@ -15,6 +16,7 @@ FORMS = {
     ".tsv": Form.PREDICTIONS,
 }
 ARCHIVES = (".csv.zip", ".py.zip", ".ipynb.zip", ".r.zip", ".zip")
+_SUFFIX = re.compile(rf"(?ai)({'|'.join(map(re.escape, (*ARCHIVES, *FORMS)))})\Z")
 
 LITTER = frozenset(
     {
@@ -35,8 +37,7 @@ def is_litter(name: str) -> bool:
 
 def entry_suffix(name: str) -> str:
     """The ending, as typed, that makes a file an entry; empty if it has none."""
-    endings = (name[-len(suffix) :] for suffix in (*ARCHIVES, *FORMS))
-    return next((end for end in endings if end.lower() in (*ARCHIVES, *FORMS)), "")
+    return found[0] if (found := _SUFFIX.search(name)) else ""
 
 
 def form_of(name: str) -> Form | None:
