@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 from harness.competition.digests import Hashed, array_digests, digest
-from harness.tables.threads import once
+from harness.tables.threads import for_each, once
 
 # A few long columns gain nothing from sharing a block. Past 100 blocks, pandas warns of them.
 _LONG, _FEW = 100_000, 50
@@ -36,11 +36,16 @@ class Blocks:
     def take(self, rows: NDArray[np.int64]) -> "Blocks":
         if len(rows) == self.size and np.array_equal(rows, np.arange(self.size)):
             return self
-        taken = [
-            (block.take(rows, axis=1) if block.ndim == 2 else block.take(rows), places)
-            for block, places in self.blocks
-        ]
-        return Blocks(len(rows), self.names, taken)
+
+        def taken(part: tuple[Any, Sequence[int]]) -> tuple[Any, Sequence[int]]:
+            block, places = part
+            if block.ndim == 1:
+                return block.take(rows), places
+            # Any other mode would go through a buffer as large.
+            room = _empty(len(block), len(rows), block.dtype)
+            return block.take(rows, axis=1, out=room, mode="clip"), places
+
+        return Blocks(len(rows), self.names, for_each(taken, self.blocks, len(rows)))
 
     def beside(self, names: Sequence[str], arrays: Iterable[Any]) -> "Blocks":
         """With these pandas arrays as further columns."""

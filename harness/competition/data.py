@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -72,14 +73,12 @@ class Part:
         return digest(*self.columns.names, *self.columns.hashes, self.ids, self.codes, *more)
 
     def secret(self, seed: int) -> bytes:
-        columns = [
-            values.astype(np.float64) if values.dtype.kind == "i" else hashed
-            for values, hashed in zip(self.columns.arrays(), self.columns.hashes, strict=True)
-        ]
-        if self.counts:
-            # They stand for the counts, which may be all the features there are.
-            columns.append(self.ids)
-        return secret_key(columns, self.size, seed)
+        columns = (
+            values.astype(np.float64) if values.dtype.kind == "i" else values
+            for values in self.columns.arrays()
+        )
+        # The ids stand for the counts, which may be all the features there are.
+        return secret_key(chain(columns, [self.ids] if self.counts else []), self.size, seed)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """The columns that models get: the same names, order and types in every table."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +10,9 @@ from harness.phrases import quoted, quoted_list
 from harness.tables.cells import Cells
 from harness.tables.columns import Kind, convert, infer_kind, narrow, stated_kinds
 from harness.tables.names import match_columns
-from harness.tables.text import release_memory
+from harness.tables.text import replacing
 from harness.tables.threads import in_turn
 from harness.tables.values import Column
-
-_RELEASE_CELLS = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ def type_features(
         return narrow(values)
 
     sizes = list(map(len, tables))
-    blocks = stack(names, sizes, _releasing(in_turn(typed, names, sum(sizes)), sum(sizes)))
+    blocks = stack(names, sizes, replacing(typed, names, sum(sizes)))
     return {name: features[name] for name in names}, blocks
 
 
@@ -71,14 +69,6 @@ def follow_features(
         return narrow(values) if dtypes[name].kind == "i" else values
 
     return stack(trained.names, [len(cells)], in_turn(typed, trained.names, len(cells)))[0]
-
-
-def _releasing(columns: Iterable[list[Any]], rows: int) -> Iterator[list[Any]]:
-    """So that the memory of the first columns' cells can hold the later columns' values."""
-    for done, column in enumerate(columns, 1):
-        yield column
-        if not done % max(1, _RELEASE_CELLS // rows):
-            release_memory()
 
 
 def _follow(feature: Feature, cells: Cells, name: str) -> Any:

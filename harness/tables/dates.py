@@ -79,16 +79,22 @@ def orders_shown(text: Text) -> set[str]:
 
 def parse_dates(text: Text, order: str) -> NDArray[np.datetime64]:
     """NaT where a cell is not a date. Days and times repeat, so each is parsed once."""
-    parts = pc.extract_regex(text, _STAMP)
+    stamps = text.dictionary_encode()
+    parts = pc.extract_regex(stamps.dictionary, _STAMP)
     days = _each(pc.struct_field(parts, "date"), lambda day: _day(day, order), DATE_TYPE)
     times = _each(pc.struct_field(parts, "time"), _microseconds, "timedelta64[us]")
-    return np.asarray(days + times)
+    return _by_row(days + times, stamps)
 
 
 def _each(text: Text, parse: Callable[[str], Any], dtype: str) -> NDArray[Any]:
     encoded = text.dictionary_encode()
-    parsed = np.array([*map(parse, encoded.dictionary.to_pylist()), None], dtype)
-    return np.asarray(parsed[encoded.indices.fill_null(-1).to_numpy()])
+    return _by_row(np.array([*map(parse, encoded.dictionary.to_pylist())], dtype), encoded)
+
+
+def _by_row(values: NDArray[Any], encoded: Any) -> NDArray[Any]:
+    """From one value for each different cell."""
+    with_gap = np.append(values, np.array(None, values.dtype))
+    return np.asarray(with_gap[encoded.indices.fill_null(-1).to_numpy()])
 
 
 def _day(text: str, order: str) -> datetime | None:

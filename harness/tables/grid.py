@@ -10,8 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from harness.tables.header import Row
-from harness.tables.text import as_text, is_text
-from harness.tables.threads import in_turn
+from harness.tables.text import as_text, is_text, replacing
 
 _BATCH_CELLS = 500_000
 
@@ -33,7 +32,9 @@ class Grid:
             for place, column in enumerate(self.columns)
             if is_text(column) and isinstance(column, pa.ChunkedArray)
         ]
-        joined = in_turn(lambda place: self.columns[place].combine_chunks(), places, len(self.rows))
+        joined = replacing(
+            lambda place: self.columns[place].combine_chunks(), places, len(self.rows)
+        )
         for place, text in zip(places, joined, strict=True):
             self.columns[place] = text
 

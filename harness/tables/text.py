@@ -1,7 +1,7 @@
 """Columns of cells as Arrow text, and what counts as missing in them."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.tables.limits import HEAD_ROWS
+from harness.tables.threads import Item, Result, in_turn
 
 # Arrow's own allocator clears huge pages ahead of need, which doubles the cost of a single read.
 pa.set_memory_pool(pa.system_memory_pool())
@@ -29,6 +30,9 @@ MISSING_VALUE = (
 )
 """Among numbers, dates or truth values."""
 
+_WORTH_RELEASING = 2_000_000
+"""Cells."""
+
 NOTHING = pa.scalar(None, TEXT)
 _INVISIBLE = str.maketrans(
     {"\0": None, "\ufeff": None, "\u200b": None, "\xa0": " ", "\u202f": " ", "\u2009": " "}
@@ -38,6 +42,18 @@ _INVISIBLE = str.maketrans(
 def release_memory() -> None:
     """What Arrow's threads have freed is otherwise kept for them, and serves nobody else."""
     pa.default_memory_pool().release_unused()
+
+
+def replacing(
+    work: Callable[[Item], Result], columns: Sequence[Item], rows: int
+) -> Iterator[Result]:
+    """`in_turn`, for results that replace their columns, whose memory is to hold later results."""
+    # Only a few times, since each goes through all that is free.
+    every = max(_WORTH_RELEASING // max(rows, 1), len(columns) // 5, 1)
+    for done, result in enumerate(in_turn(work, columns, rows), 1):
+        yield result
+        if not done % every:
+            release_memory()
 
 
 def is_text(column: Any) -> bool:
@@ -58,11 +74,18 @@ def tidy(text: Text) -> Text:
     lowest = raw_bytes(text).min(initial=127)
     if lowest < 0:
         return rewrite(text, tidy_cell)
-    if lowest <= ord(" "):
+    if lowest <= ord(" ") and _may_be_padded(text):
         text = pc.ascii_trim(text, " \t\r\n\v\f\0")
     edges = _edges(text)
     has_empty = np.count_nonzero(edges[1:] == edges[:-1]) != text.null_count
     return without(text, [""]) if has_empty else text
+
+
+def _may_be_padded(text: Text) -> bool:
+    """A look at the bytes beside each edge spares a copy where blanks only stand between words."""
+    content, edges = raw_bytes(text), _edges(text)
+    sides = (content.take(edges - (edges[0] + back), mode="clip") for back in (0, 1))
+    return any(side.min() <= ord(" ") for side in sides)
 
 
 def raw_bytes(text: Text) -> NDArray[np.int8]:
