@@ -88,6 +88,8 @@ def test_a_small_loss_stays_on_the_scale_when_most_entries_equal_the_baseline():
     same, worse = Gain(0, 0, 0, False, False), Gain(-0.004, -0.006, -0.002, False, False)
     scale = gain_scale([same, same, same, worse])
     assert (scale.low, scale.high) == (-0.006, 0)
+    rounded = Gain(0, -0.001, 0.001, False, False)
+    assert gain_scale([rounded, rounded, worse]).low == -0.006
 
 
 def test_a_fresh_light_process_writes_the_same_bytes():

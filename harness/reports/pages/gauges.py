@@ -24,6 +24,6 @@ def gain_scale(gains: Sequence[Gain]) -> Scale:
     """A scale with zero on it. It leaves out a wild entry that would flatten all the others."""
     high = max([0.0, *(gain.high for gain in gains)])
     # Where positives are rare, most entries have the baseline's very error, and so set no scale.
-    typical = median_high([gain.low for gain in gains if gain.low or gain.high] or [0.0])
+    typical = median_high([gain.low for gain in gains if gain.value] or [0.0])
     fence = -WILD * max(high, -typical)
     return Scale(min([0.0, *(gain.low for gain in gains if gain.value >= fence)]), high)
