@@ -67,7 +67,7 @@ def group_leaks(table: pd.DataFrame, train: NDArray[np.intp], test: NDArray[np.i
             leaks.append(
                 f'{shared:,} of {len(test):,} test rows share their "{name}" with a training row. '
                 "If models should be scored on new ones only, make the competition again with "
-                f'--group "{name}".'
+                f'--group "{name}" --drop "{name}".'
             )
     return leaks
 
@@ -132,9 +132,9 @@ def scored_labels(answers: Answers) -> NDArray[np.int64]:
 def _shared_rows(data: Data) -> Iterator[str]:
     """Teams get the labels of the training and validation rows."""
     test_ids, test = _as_text(data.test_ids), data.split.X_test
-    for part, ids, features in (
-        ("train", data.train_ids, data.split.X_train),
-        ("validation", data.validation_ids, data.split.X_validation),
+    for part, ids, features, groups in (
+        ("train", data.train_ids, data.split.X_train, data.split.groups),
+        ("validation", data.validation_ids, data.split.X_validation, data.validation_groups),
     ):
         known_ids = _as_text(() if ids is None else ids)
         if shared := known_ids.filter(pc.is_in(known_ids, test_ids)).to_pylist():
@@ -149,13 +149,15 @@ def _shared_rows(data: Data) -> Iterator[str]:
         if not starts[0].isin(starts[1]).any():
             continue
         known = _row_hashes(features)
-        twins, repeated = _row_hashes(test).isin(known).sum(), known.duplicated(keep=False).sum()
+        twins = _row_hashes(test).isin(known).sum()
+        # A record that was repeated stays in its group, so what groups share is chance.
+        apart = known if groups is None else known[~known.to_frame().assign(g=groups).duplicated()]
+        repeated = known.isin(apart[apart.duplicated()]).sum()
         # With few distinct rows to be had, twins are as common as among the known rows. But so
         # they are where a table with repeated records was divided, which only the values can tell.
-        by_chance = min(
-            len(test) * (repeated + 2) / (len(known) + 2),
-            _CORRELATION_ALLOWANCE * _independent_twins(test, features),
-        )
+        by_chance = len(test) * (repeated + 2) / (len(known) + 2)
+        if groups is None or not repeated:
+            by_chance = min(by_chance, _CORRELATION_ALLOWANCE * _independent_twins(test, features))
         if twins > by_chance + 3 * np.sqrt(by_chance):
             chance = f" It may be chance: {repeated:,} rows of {part} also equal one another."
             yield (

@@ -137,8 +137,9 @@ def _whole_groups(
     if best is None:
         fewest = min(np.count_nonzero(weights, axis=0))
         raise InputError(
-            f"{option} has too few groups to divide: {count:,}, and one class is in only "
-            f"{fewest:,}.\nGive --group a column with more values, or leave it out."
+            f"{option} has too few groups to divide: each side needs both classes, and one class "
+            f"is in only {fewest:,} of the {count:,} at hand.\n"
+            "Give --group a column with more values, or leave it out."
         )
     return np.isin(groups, best)
 

@@ -68,7 +68,16 @@ def test_rows_without_a_group_are_drawn_one_by_one(init):
 def test_without_a_group_patients_on_both_sides_are_named_but_not_clinics(init):
     table = VISITS.assign(ClinicId=np.arange(1500) % 7).sort_values("id")
     (leak,) = init(data=table, split="75/25", id="id")[0].leaks
-    assert '--group "PatientId"' in leak
+    assert '--group "PatientId" --drop "PatientId"' in leak
+
+
+def test_equal_rows_of_different_patients_are_no_leak_but_one_patients_are(init):
+    siblings = VISITS[::25].assign(id=range(60), PatientId=range(2000, 2060))
+    table, call = pd.concat([VISITS, siblings]), {"group": "PatientId", "drop": ["PatientId"]}
+    assert init(data=table, split="75/25", id="id", **call)[0].leaks == []
+    copies = table[:200].assign(id=range(100, 300))
+    (leak,) = init("copied", train=table, test=copies, id="id", **call)[0].leaks
+    assert "200 of 200 test rows equal" in leak
 
 
 @pytest.mark.parametrize(
