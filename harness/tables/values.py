@@ -72,7 +72,7 @@ class Column:
     @once
     def iso(self) -> NDArray[np.datetime64] | None:
         if pa.types.is_timestamp(self.raw.type):
-            return _in_numpy(self.raw, dates.DATE_TYPE, np.datetime64("NaT"))
+            return _in_numpy(self.raw, dates.DATE_TYPE, np.datetime64("NaT", "us"))
         return dates.iso_dates(self.present)
 
     def fault(
