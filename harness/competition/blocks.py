@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 
 from harness.competition.digests import Hashed, array_digests, digest
+from harness.tables.memory import room_for
 from harness.tables.threads import for_each, once
 
 # A few long columns gain nothing from sharing a block. Past 100 blocks, pandas warns of them.
@@ -34,7 +34,7 @@ class Blocks:
         return found
 
     def take(self, rows: NDArray[np.int64]) -> "Blocks":
-        if len(rows) == self.size and np.array_equal(rows, np.arange(self.size)):
+        if len(rows) == self.size and (rows[1:] > rows[:-1]).all():
             return self
 
         def taken(part: tuple[Any, Sequence[int]]) -> tuple[Any, Sequence[int]]:
@@ -42,7 +42,7 @@ class Blocks:
             if block.ndim == 1:
                 return block.take(rows), places
             # Any other mode would go through a buffer as large.
-            room = _empty(len(block), len(rows), block.dtype)
+            room = room_for(block.dtype, len(block), len(rows))
             return block.take(rows, axis=1, out=room, mode="clip"), places
 
         return Blocks(len(rows), self.names, for_each(taken, self.blocks, len(rows)))
@@ -95,7 +95,7 @@ def stack(
             continue
         if (dtype := parts[0].dtype) not in shared:
             # Room for all that may follow: what is never written to takes no memory.
-            shared[dtype] = [_empty(len(names) - place, size, dtype) for size in sizes], []
+            shared[dtype] = [room_for(dtype, len(names) - place, size) for size in sizes], []
         blocks, places = shared[dtype]
         for block, values in zip(blocks, parts, strict=True):
             block[len(places)] = values
@@ -105,8 +105,3 @@ def stack(
         Blocks(size, names, [(blocks[table], places) for blocks, places in (*every, *single)])
         for table, size in enumerate(sizes)
     ]
-
-
-def _empty(columns: int, rows: int, dtype: Any) -> NDArray[Any]:
-    """NumPy's own would ask for huge pages, and so pass over the memory that reading has freed."""
-    return np.ndarray((columns, rows), dtype, pa.allocate_buffer(columns * rows * dtype.itemsize))

@@ -9,8 +9,8 @@ from harness.errors import InputError, did_you_mean
 from harness.phrases import quoted, quoted_list
 from harness.tables.cells import Cells
 from harness.tables.columns import Kind, convert, infer_kind, narrow, stated_kinds
+from harness.tables.memory import replacing
 from harness.tables.names import match_columns
-from harness.tables.text import replacing
 from harness.tables.threads import in_turn
 from harness.tables.values import Column
 

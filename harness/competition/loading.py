@@ -24,8 +24,9 @@ from harness.phrases import quoted
 from harness.records import Answers, Split
 from harness.tables.cells import Cells
 from harness.tables.columns import Kind, typed_columns
+from harness.tables.memory import release_memory
 from harness.tables.names import find_column, match_columns
-from harness.tables.text import as_text, release_memory
+from harness.tables.text import as_text
 
 __all__ = ["Data", "load_data", "read_source"]
 
@@ -184,7 +185,7 @@ def _counts(source: Path | bytes, name: str, rules: DataRules, train: Part) -> C
 
 def _y(part: Part, rules: DataRules) -> "pd.Series[int]":
     assert part.codes is not None
-    return pd.Series(part.codes[part.labelled], name=rules.target)
+    return pd.Series(part.codes[part.labelled], name=rules.target, copy=False)
 
 
 def _reordered(

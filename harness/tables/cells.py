@@ -20,6 +20,7 @@ from harness.tables.delimited import read_delimited
 from harness.tables.grid import Grid
 from harness.tables.header import refuse_repeats, rename
 from harness.tables.limits import HEAD_ROWS, MAX_BYTES
+from harness.tables.memory import release_memory
 from harness.tables.names import find_column, name_key
 from harness.tables.numbers import fits, marks_shown, parse_numbers, undecorated
 from harness.tables.origin import Origin
@@ -31,7 +32,6 @@ from harness.tables.text import (
     has_byte,
     is_text,
     matches,
-    release_memory,
     tidy,
     without,
 )

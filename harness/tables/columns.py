@@ -12,6 +12,7 @@ from harness.phrases import quoted
 from harness.tables.cells import Cells
 from harness.tables.dates import look_like_dates
 from harness.tables.limits import HEAD_ROWS
+from harness.tables.memory import room_for
 from harness.tables.names import match_columns
 from harness.tables.numbers import UNIT, fits, undecorated
 from harness.tables.text import MISSING, Text, flags, is_text, matches, spread, to_pandas, without
@@ -99,8 +100,9 @@ def typed_columns(cells: Cells, fixed: Mapping[str, Kind]) -> Iterator[Any]:
 def _as_integers(numbers: Any) -> Any:
     if len(numbers) and not numbers[0].is_integer():
         return None
+    whole = room_for(np.int64, len(numbers))
     with np.errstate(invalid="ignore"):
-        whole = numbers.astype(np.int64)
+        whole[:] = numbers
     if not (whole == numbers).all():
         return None
     return whole if max(whole.max(initial=0), -whole.min(initial=0)) < _EXACT else None

@@ -10,7 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from harness.tables.header import Row
-from harness.tables.text import as_text, is_text, replacing
+from harness.tables.memory import replacing
+from harness.tables.text import as_text, is_text
 
 _BATCH_CELLS = 500_000
 

@@ -1,7 +1,7 @@
 """Columns of cells as Arrow text, and what counts as missing in them."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,10 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.tables.limits import HEAD_ROWS
-from harness.tables.threads import Item, Result, in_turn
-
-# Arrow's own allocator clears huge pages ahead of need, which doubles the cost of a single read.
-pa.set_memory_pool(pa.system_memory_pool())
+from harness.tables.memory import room_for
 
 Text: TypeAlias = Any
 """An Arrow array of large_string, in which an empty cell is null."""
@@ -30,30 +27,11 @@ MISSING_VALUE = (
 )
 """Among numbers, dates or truth values."""
 
-_WORTH_RELEASING = 2_000_000
-"""Cells."""
-
+_AT_ONCE = 2**15
 NOTHING = pa.scalar(None, TEXT)
 _INVISIBLE = str.maketrans(
     {"\0": None, "\ufeff": None, "\u200b": None, "\xa0": " ", "\u202f": " ", "\u2009": " "}
 )
-
-
-def release_memory() -> None:
-    """What Arrow's threads have freed is otherwise kept for them, and serves nobody else."""
-    pa.default_memory_pool().release_unused()
-
-
-def replacing(
-    work: Callable[[Item], Result], columns: Sequence[Item], rows: int
-) -> Iterator[Result]:
-    """`in_turn`, for results that replace their columns, whose memory is to hold later results."""
-    # Only a few times, since each goes through all that is free.
-    every = max(_WORTH_RELEASING // max(rows, 1), len(columns) // 5, 1)
-    for done, result in enumerate(in_turn(work, columns, rows), 1):
-        yield result
-        if not done % every:
-            release_memory()
 
 
 def is_text(column: Any) -> bool:
@@ -113,12 +91,14 @@ def has_byte(text: Text, character: str) -> bool:
 
 def surely_distinct(text: Text) -> bool:
     """Whether the last eight bytes tell all cells apart. Sorting them beats a table of hashes."""
-    edges = _edges(text)
-    padded = np.concatenate([np.zeros(8, np.int8), raw_bytes(text)])
-    tails = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))[edges[1:] - edges[0]]
-    # A shorter cell's tail begins with bytes of the cells before it.
-    lengths = np.diff(edges)
-    tails >>= 64 - 8 * lengths.clip(max=8, out=lengths).astype(np.uint8)
+    tails = room_for(np.uint64, len(text))
+    for start in range(0, len(text), _AT_ONCE):
+        some = text.slice(start, _AT_ONCE)
+        edges, padded = _edges(some), np.concatenate([np.zeros(8, np.int8), raw_bytes(some)])
+        ends = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))[edges[1:] - edges[0]]
+        # A shorter cell's tail begins with bytes of the cells before it.
+        spare = 8 * np.maximum(8 - np.diff(edges), 0)
+        tails[start : start + _AT_ONCE] = ends >> spare.astype(np.uint8)
     tails.sort()
     return bool((tails[1:] != tails[:-1]).all())
 
