@@ -215,7 +215,7 @@ def explore():
     from sklearn.model_selection import cross_val_score
 
     (X, y), (X_test, _) = load()
-    X.isna().mean(), X.groupby(["town", y]).size()
+    X.isna().mean(), [X.groupby([name, y]).size() for name in X.select_dtypes("str")]
     numbers, others = (table.select_dtypes("number") for table in (X, X_test))
     numbers.groupby(y).mean(), numbers.groupby(y).std()
     # Distinct values, deciles and the gap to the test rows each need a column in order.
@@ -223,7 +223,8 @@ def explore():
         np.sort(table.to_numpy().T)
     np.linalg.inv(np.corrcoef(numbers.iloc[:200_000, :500].to_numpy().T))
     for name in numbers.columns[:30]:
-        np.histogram(numbers[name], 16), np.histogram(numbers[name], 16, weights=y)
+        values = numbers[name].fillna(0)
+        np.histogram(values, 16), np.histogram(values, 16, weights=y)
     samples = [table.iloc[:5000, :50].to_numpy() for table in (numbers, others)]
     is_test = np.repeat([0, 1], [len(sample) for sample in samples])
     model = HistGradientBoostingClassifier(max_iter=30, early_stopping=False)

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,13 +21,26 @@ import pyarrow.csv
 from benchmarks.class_of_forty import forget
 from benchmarks.measure import HARNESS, WORK, Measure, print_table, time_command
 
-# Rows, number columns and entries.
+
+class Shape(NamedTuple):
+    rows: int
+    columns: int
+    entries: int = 4
+    mixed: bool = False
+    """Counts, amounts with gaps and text in turn, in place of only decimals."""
+
+    def __str__(self) -> str:
+        return f"{self.rows:,} x {self.columns:,}{' mixed' * self.mixed}, {self.entries:,} entries"
+
+
 SHAPES = {
-    "small": [(2000, 10, 4)],
-    "rows": [(100_000, 10, 4), (1_000_000, 10, 4)],
-    "columns": [(5000, 300, 4), (5000, 3000, 4)],
-    "entries": [(5000, 10, 100), (5000, 10, 1000)],
+    "small": [Shape(2000, 10)],
+    "rows": [Shape(100_000, 10), Shape(1_000_000, 10)],
+    "mixed": [Shape(1_000_000, 12, mixed=True)],
+    "columns": [Shape(5000, 300), Shape(5000, 3000)],
+    "entries": [Shape(5000, 10, 100), Shape(5000, 10, 1000)],
 }
+LEVELS = np.array(["none of these", "São Paulo", "Zürich", "North, upper", "Month-to-month"])
 
 ENTRY = """
 from sklearn.linear_model import LogisticRegression
@@ -52,7 +66,8 @@ class Command:
     @property
     def argv(self) -> list[str]:
         if self.arguments.startswith("import harness"):
-            return [sys.executable, "-c", self.arguments]
+            # As for the floors: tearing down the caller's interpreter is no part of the call.
+            return [sys.executable, "-c", f"{self.arguments}; import os; os._exit(0)"]
         return [HARNESS, *self.arguments.split()]
 
 
@@ -101,11 +116,19 @@ COMMANDS = {
 }
 
 
-def write_table(path: Path, rows: int, columns: int) -> None:
+def write_table(path: Path, shape: Shape) -> None:
+    rows, columns = shape.rows, shape.columns
     random = np.random.default_rng(rows + columns)
     numbers = random.normal(size=(rows, columns)).round(3)
     table = pd.DataFrame(numbers, columns=[f"x{n}" for n in range(columns)])
     odds = numbers[:, :5] @ [1, -0.5, 0.3, 0.2, 0.1] - 1 + random.logistic(size=rows)
+    for place, name in enumerate(table.columns if shape.mixed else ()):
+        values = numbers[:, place]
+        table[name] = (
+            np.exp(values * (1 + place / 6)).astype(int),
+            np.where(random.random(rows) < 0.1, np.nan, (50 + 10 * values).round(2)),
+            LEVELS[np.digitize(values, [-1, 0, 0.5, 1])],
+        )[place % 3]
     extra = {
         "id": np.char.add("p", random.permutation(rows).astype(str)),
         "town": np.char.add("town ", random.integers(0, 20, rows).astype(str)),
@@ -113,16 +136,16 @@ def write_table(path: Path, rows: int, columns: int) -> None:
         "y": np.where(odds > 0, "Yes", "No"),
     }
     table = pd.concat([table, pd.DataFrame(extra)], axis=1)
-    options = pyarrow.csv.WriteOptions(quoting_style="none")
+    options = pyarrow.csv.WriteOptions(quoting_style="needed" if shape.mixed else "none")
     pyarrow.csv.write_csv(pyarrow.Table.from_pandas(table), path, options)
 
 
-def make_lab(base: Path, rows: int, columns: int, entries: int) -> Path:
+def make_lab(base: Path, shape: Shape) -> Path:
     shutil.rmtree(base, ignore_errors=True)
     (lab := base / "lab").mkdir(parents=True)
-    write_table(base / "table.csv", rows, columns)
+    write_table(base / "table.csv", shape)
     time_command([HARNESS, "init", ".", *INIT.split()], lab)
-    for team in range(entries):
+    for team in range(shape.entries):
         source = ENTRY.format(strength=0.1 / (team + 1))
         (lab / f"submissions/team{team}.py").write_text(source)
         (repository := base / f"download/team{team}").mkdir(parents=True)
@@ -173,16 +196,15 @@ def main() -> None:
     ]
     rows = {name: [name] for name in COMMANDS if not options.only or name in options.only}
     for shape in shapes:
-        lab = make_lab(options.work.resolve(), *shape)
+        lab = make_lab(options.work.resolve(), shape)
         # A virtual machine gives freed memory back after two seconds, and pays to get it again.
         # Without a pause, whichever runs second would find the other's pages ready.
-        pause = 2.5 if shape[0] * shape[1] >= 10**7 else 0
+        pause = 2.5 if shape.rows * shape.columns >= 10**7 else 0
         for name, row in rows.items():
             ours, floor = measure(COMMANDS[name], lab, options.rounds, pause)
             print(f"{shape} {name}: {ours}; floor: {floor}", file=sys.stderr, flush=True)
             row.append(f"{ours.seconds:.2f} / {floor.seconds:.2f} ({ours.peak_mb:,.0f})")
-    headings = [f"{r:,} x {c:,}, {e:,} entries" for r, c, e in shapes]
-    print_table(list(rows.values()), ["seconds / floor (MB)", *headings])
+    print_table(list(rows.values()), ["seconds / floor (MB)", *map(str, shapes)])
 
 
 if __name__ == "__main__":

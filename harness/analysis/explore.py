@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from harness.analysis.exploration import (
     ClassCount,
@@ -37,7 +38,7 @@ class Labelled:
 
     X: pd.DataFrame
     positive: NDArray[np.bool_]
-    classes: NDArray[np.object_]
+    classes: ExtensionArray
     """Each row's label as the table spells it."""
     target: str
     positive_name: str
@@ -133,7 +134,7 @@ def _sample(rows: int, most: int, seed: int) -> NDArray[np.int64]:
 
 
 def _classes(labelled: Labelled) -> tuple[ClassCount, ...]:
-    counts = pd.Series(labelled.positive).groupby(labelled.classes).agg(["size", "any"])
+    counts = pd.Series(labelled.positive).groupby(pd.Series(labelled.classes)).agg(["size", "any"])
     counts = counts.sort_values("size", ascending=False, kind="stable")
     return tuple(
         ClassCount(str(name), int(rows), int(rows) / len(labelled.X), bool(positive))

@@ -127,7 +127,7 @@ class Data:
         return self._train.labelled_ids()
 
     @cached_property
-    def train_classes(self) -> NDArray[np.object_]:
+    def train_classes(self) -> ExtensionArray:
         """Each training row's label as text, before it became 0 or 1."""
         return _classes(self._train)
 
@@ -136,7 +136,7 @@ class Data:
         return self._validation.labelled_ids() if self._validation else None
 
     @cached_property
-    def validation_classes(self) -> NDArray[np.object_] | None:
+    def validation_classes(self) -> ExtensionArray | None:
         return _classes(self._validation) if self._validation else None
 
     @cached_property
@@ -232,6 +232,6 @@ class Data:
         return found
 
 
-def _classes(part: Part) -> NDArray[np.object_]:
+def _classes(part: Part) -> ExtensionArray:
     assert part.labels is not None
-    return one_spelling(part.labels)[part.labelled]
+    return one_spelling(part.labels).take(part.labelled)

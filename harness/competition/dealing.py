@@ -28,7 +28,8 @@ def divide(draft: Draft, request: InitRequest) -> tuple[Draft, list[str]]:
     rules = draft.rules.data
     whole = draft.typed[rules.train]
     with draft.faults_as_typed():
-        table = read_source(draft.files[rules.train], rules.train, rules)
+        source = read_source(draft.files[rules.train], rules.train, rules)
+        table = source.frame()
         aside = match_columns(table.columns, filter(None, [rules.target, rules.id, *rules.drop]))
         target = table[aside[rules.target]]
         labels = resolve_classes(target, rules, rules.train).encode(target, rules.train)
@@ -49,21 +50,24 @@ def divide(draft: Draft, request: InitRequest) -> tuple[Draft, list[str]]:
     rows = {part: labelled[positions] for part, positions in drawn.items()}
     rows["train"] = np.concatenate([rows["train"], np.flatnonzero(labels == UNLABELLED)])
 
-    def part_file(part: str) -> bytes:
-        frame = table.take(rows[part])
+    files = {}
+    for part in rows:
+        frame = source.take(rows[part]).frame()
+        if part == "train":
+            text = text_columns(frame[features.columns])
         if part == "test" and request.private:
             _refuse_usage(find_column(table.columns, USAGE) is not None)
             own = None if groups is None else groups[rows[part]]
             frame = _with_usage(frame, draw.usage(labels[rows[part]], request.private, own))
-        return csv_bytes(frame)
+        files[part] = csv_bytes(frame)
 
-    text = text_columns(features, rows["train"])
     leaks = order_leaks(labels, whole)
     if request.seed is not None and (request.stratify or leaks):
         leaks += seed_leaks(whole)
     if not group:
-        leaks += group_leaks(table, labelled[drawn["train"]], rows["test"])
-    return _with_parts(draft, {part: part_file(part) for part in rows}, text), leaks
+        others = table.drop(columns=aside[rules.id]) if rules.id else table
+        leaks += group_leaks(others, labelled[drawn["train"]], rows["test"])
+    return _with_parts(draft, files, text), leaks
 
 
 def _groups(table: pd.DataFrame, name: str, typed: str) -> NDArray[np.int64]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from harness.competition.data_rules import DataRules, Label
 from harness.errors import InputError, did_you_mean
@@ -113,13 +114,13 @@ def resolve_classes(labels: "pd.Series[Any]", rules: DataRules, name: str) -> Cl
     )
 
 
-def one_spelling(labels: "pd.Series[Any]") -> NDArray[np.object_]:
+def one_spelling(labels: "pd.Series[Any]") -> ExtensionArray:
     """Each label in the commonest spelling of its class."""
     usual: dict[str, str] = {}
     for spelling in labels.value_counts().index:
         usual.setdefault(label_key(spelling), spelling)
     places, spellings = pd.factorize(labels)
-    return np.array([*(usual[label_key(each)] for each in spellings), ""], object)[places]
+    return pd.array([*(usual[label_key(each)] for each in spellings), ""], "str").take(places)
 
 
 def _by_key(stated: Label | Sequence[Label] | None) -> dict[str, str]:

@@ -144,8 +144,10 @@ def _shared_rows(data: Data) -> Iterator[str]:
             )
         if features is None:
             continue
-        # In a wide table, the first columns mostly show already that no two rows are equal.
-        starts = [_row_hashes(frame.iloc[:, :_FIRST_COLUMNS]) for frame in (test, features)]
+        # A few columns mostly show already that no two rows are equal. Numbers hash quickest.
+        numbers = [place for place, dtype in enumerate(test.dtypes) if dtype.kind in "ifM"]
+        few = (numbers or [*range(test.shape[1])])[:_FIRST_COLUMNS]
+        starts = [_row_hashes(frame.iloc[:, few]) for frame in (test, features)]
         if not starts[0].isin(starts[1]).any():
             continue
         known = _row_hashes(features)

@@ -115,14 +115,14 @@ def _load(competition: Competition, contents: Mapping[str, bytes]) -> Data:
     )
 
 
-def read_source(source: Path | bytes, name: str, rules: DataRules) -> pd.DataFrame:
+def read_source(source: Path | bytes, name: str, rules: DataRules) -> Blocks:
     """One table with all its columns, typed as `load_data` would. Non-features stay text."""
     cells = open_table(source, name, rules.model_copy(update={"train": name}))
     cells.require(rules.target, "target")
     if rules.id:
         unique_ids(cells, rules.id)
     columns = typed_columns(cells, dict.fromkeys(_set_aside(cells, rules), Kind.TEXT))
-    return stack(list(cells.columns), [len(cells)], ([values] for values in columns))[0].frame()
+    return stack(list(cells.columns), [len(cells)], ([values] for values in columns))[0]
 
 
 def _set_aside(cells: Cells, rules: DataRules) -> set[str]:

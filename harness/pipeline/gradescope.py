@@ -39,7 +39,8 @@ def write_autograder(
         grades=rules.grades,
     )
     try:
-        write_atomically(out, autograder_zip(kit_files(competition, data), key, packages))
+        content = autograder_zip(kit_files(competition, data), key, packages)
+        write_atomically(out, content, durable=False)
     except OSError as error:
         raise InputError(f"{out} cannot be written: {error.strerror}.") from error
     return key

@@ -12,11 +12,10 @@ from harness.phrases import quoted
 from harness.tables.cells import Cells
 from harness.tables.dates import look_like_dates
 from harness.tables.limits import HEAD_ROWS
-from harness.tables.memory import room_for
+from harness.tables.memory import replacing, room_for
 from harness.tables.names import match_columns
 from harness.tables.numbers import UNIT, fits, undecorated
 from harness.tables.text import MISSING, Text, flags, is_text, matches, spread, to_pandas, without
-from harness.tables.threads import in_turn
 from harness.tables.values import TRUTHS, Column, as_dates, as_numbers
 
 _CODE = r"^(0\d\d+|\+?\d{16,})$"
@@ -86,15 +85,17 @@ def narrow(parts: Sequence[Any]) -> list[Any]:
 
 
 def typed_columns(cells: Cells, fixed: Mapping[str, Kind]) -> Iterator[Any]:
-    """The values of each column of a table that stands alone."""
+    """The values of each column of a table that stands alone. It keeps only their text."""
     stated = {**stated_kinds(cells), **fixed}
 
     def typed(name: str) -> Any:
         column = Column(cells, name)
         kind = stated.get(name) or infer_kind(column)
-        return narrow([convert(column, kind, stated=name in stated)])[0]
+        values = convert(column, kind, stated=name in stated)
+        cells.forget_parsed(name)
+        return narrow([values])[0]
 
-    return in_turn(typed, cells.columns, len(cells))
+    return replacing(typed, list(cells.columns), len(cells))
 
 
 def _as_integers(numbers: Any) -> Any:

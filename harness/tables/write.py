@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from harness.errors import InputError
@@ -49,15 +48,14 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     return file.getvalue()
 
 
-def text_columns(frame: pd.DataFrame, rows: NDArray[np.intp] | None = None) -> list[str]:
-    """The columns that the setting `text` must name, for these rows to read back as they are."""
-    rows = np.arange(len(frame)) if rows is None else rows
+def text_columns(frame: pd.DataFrame) -> list[str]:
+    """The columns that the setting `text` must name, for the frame to read back as it is."""
     columns = {
-        str(name): from_pandas(frame[name]).take(rows)
+        str(name): from_pandas(frame[name])
         for name, dtype in frame.dtypes.items()
         if isinstance(dtype, pd.StringDtype)
     }
-    cells = Cells(Origin("", UNSTATED), columns, rows, ",")
+    cells = Cells(Origin("", UNSTATED), columns, np.arange(len(frame)), ",")
     return [name for name in columns if not _stays_text(Column(cells, name))]
 
 

@@ -259,7 +259,7 @@ def test_a_fault_in_the_data_gets_its_own_message(load, case):
 def test_a_source_table_keeps_its_id_and_target_as_typed(tmp_path):
     (tmp_path / "all.csv").write_text("id,x,y\n01,1,1.0\n02,2,0.0\n")
     rules = Rules.model_validate({"data": {"train": "t", "target": "y", "id": "id"}}).data
-    table = read_source(tmp_path / "all.csv", "all.csv", rules)
+    table = read_source(tmp_path / "all.csv", "all.csv", rules).frame()
     assert table.to_dict("list") == {"id": ["01", "02"], "x": [1, 2], "y": ["1.0", "0.0"]}
 
 
