@@ -48,9 +48,10 @@ def type_features(
             for column in columns
         ]
         features[name] = feature
-        for column in columns:
-            column.cells.forget_parsed(column.name)
-        return narrow(values)
+        values = narrow(values)
+        for column, own in zip(columns, values, strict=True):
+            column.cells.forget_parsed(column.name, own)
+        return values
 
     sizes = list(map(len, tables))
     blocks = stack(names, sizes, replacing(typed, names, sum(sizes)))

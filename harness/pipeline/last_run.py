@@ -27,13 +27,14 @@ class LastRun:
         confined: bool,
         decimals: int | None = None,
     ) -> None:
-        self._folder, self._rules = competition.folder, competition.rules
-        self._tables = self._rules.data.files()
+        self._folder, self._tables = competition.folder, competition.rules.data.files()
+        # For one file, to state a default is not the same as to leave the setting out.
+        self._settings = competition.rules.model_dump(mode="json", exclude_unset=True)
         self._marking_path = competition.cache / "marking"
         self._path = competition.cache / f"last-{competition.published(final=final).name}"
         self._stamps_before = self._stamps()
         self._key = digest_of(
-            competition.rules.model_dump(mode="json"),
+            self._settings,
             [(entry.team, entry.digest) for entry in entries],
             [trials, confined, decimals],
             environment_digest(with_r=any(entry.form is Form.R for entry in entries)),
@@ -71,7 +72,7 @@ class LastRun:
     def _marking_key(self) -> str:
         return digest_of(
             self.tables_digest,
-            self._rules.model_dump(mode="json", include={"seed", "data", "tuning"}),
+            [self._settings.get(name) for name in ("seed", "data", "tuning")],
             environment_digest(with_r=False),
             source_digest(""),
         )

@@ -25,7 +25,6 @@ from harness.tables.names import find_column, name_key
 from harness.tables.numbers import fits, marks_shown, parse_numbers, undecorated
 from harness.tables.origin import Origin
 from harness.tables.text import (
-    MISSING_VALUE,
     TEXT,
     Text,
     flags,
@@ -86,15 +85,25 @@ class Cells:
         found = f"{'an empty cell' if value is None else quoted(value)} {problem}"
         return self.origin.fault(found, repair, *settings, row=int(self.rows[index]), column=column)
 
-    def forget_parsed(self, column: str) -> None:
-        """Frees its numbers or times, once they are typed. Its text can be read again."""
-        if self.as_written and not is_text(cells := self.columns[column]):
-            self.columns[column] = pa.nulls(0, cells.type)
+    def forget_parsed(self, column: str, values: Any) -> None:
+        """Frees its numbers or times, which are now `values`. Its text can be read again."""
+        cells = self.columns[column]
+        if not self.as_written or is_text(cells) or not isinstance(values, np.ndarray):
+            return
+        # Another column may yet ask what these say about the decimal mark.
+        may_tell = values.dtype.kind == "f" and not self._marks.get(".")
+        if may_tell and len(fractions := np.flatnonzero(np.floor(values) < values)):
+            if not self._shows(cells.take(fractions[:HEAD_ROWS]), "."):
+                return
+            self._marks["."] = True
+        self.columns[column] = pa.nulls(0, cells.type)
 
     def shows_decimal(self, mark: str) -> bool:
         """Whether some number in the file can only be read with this decimal mark."""
         if mark not in self._marks:
-            self._marks[mark] = any(self._shows(name, mark) for name in self.columns)
+            shown = any(self._shows(cells, mark) for cells in self.columns.values())
+            # Another thread may have noted the mark meanwhile, and freed the column that shows it.
+            self._marks.setdefault(mark, shown)
         return self._marks[mark]
 
     @once
@@ -104,14 +113,11 @@ class Cells:
         dated = (text for text in texts if has_byte(text, "/") or has_byte(text, "-"))
         return {order for text in dated for order in orders_shown(tidy(pc.unique(text)))}
 
-    def _shows(self, name: str, mark: str) -> bool:
+    def _shows(self, column: Any, mark: str) -> bool:
         """Only columns of numbers have a say, and not one of lists such as 1,2 and 1,2,3."""
-        column, missing = self.columns[name], self.origin.reading.missing
         if not (has_byte(column, mark) if is_text(column) else mark == "."):
             return False
-        if len(column) < len(self):
-            column = without(self.text(name), (*MISSING_VALUE, *missing)).cast(column.type)
-        bare = undecorated(without(_text(pc.unique(column)), missing))
+        bare = undecorated(without(_text(pc.unique(column)), self.origin.reading.missing))
         others = matches(bare, r"\d") & ~fits(bare, ".") & ~fits(bare, ",")
         return mark in marks_shown(bare) and not others.any()
 

@@ -91,9 +91,9 @@ def typed_columns(cells: Cells, fixed: Mapping[str, Kind]) -> Iterator[Any]:
     def typed(name: str) -> Any:
         column = Column(cells, name)
         kind = stated.get(name) or infer_kind(column)
-        values = convert(column, kind, stated=name in stated)
-        cells.forget_parsed(name)
-        return narrow([values])[0]
+        values = narrow([convert(column, kind, stated=name in stated)])[0]
+        cells.forget_parsed(name, values)
+        return values
 
     return replacing(typed, list(cells.columns), len(cells))
 

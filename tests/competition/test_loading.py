@@ -298,10 +298,12 @@ def test_real_tables_load_untouched(load, real_data, name):
 
 
 def test_a_column_that_is_typed_already_still_settles_the_decimal_mark(load):
-    table = 'id,rate,amount,y\na,1.5,"1,234",1\nb,NA,"2,500",0\nc,2.25,"7,001",0\n'
-    assert load(train=table, test=table).split.X_train["amount"].tolist() == [1234, 2500, 7001]
+    table = 'id,rate,amount,y\na,1.5,"1,234",1\nb,n.d. ,"2,500",0\nc,2.25,"7,001",0\n'
+    X = load(train=table, test=table, missing=["n.d. "]).split.X_train
+    assert X["amount"].tolist() == [1234, 2500, 7001]
+    whole = table.replace("1.5", "1").replace("2.25", "2").replace("n.d. ", "3")
     with pytest.raises(InputError, match="decimal mark or a thousands separator"):
-        load(train=table.replace("1.5", "1").replace("2.25", "2"), test=table)
+        load(train=whole, test=whole)
 
 
 def test_long_columns_are_read_as_short_ones_are_and_can_be_changed(load):

@@ -239,3 +239,13 @@ def test_the_cache_holds_neither_the_labels_nor_their_key(project):
     cached = b"".join(p.read_bytes() for p in competition.cache.rglob("*") if p.is_file())
     for secret in (labels, table.encode(), last.tables_digest.encode()):
         assert secret not in cached
+
+
+def test_a_default_that_is_stated_for_one_file_counts_as_a_change(project):
+    edit_test_table(project, lambda table: table.loc.__setitem__((0, "a"), -99))
+    project.add_rules('missing = [-99]\n[data.file."data/test.csv"]\ndecimal = "."')
+    project.harness("run")
+    assert project.results()["logistic"]["status"] == "failed"
+    project.add_rules("missing = []")
+    project.harness("run")
+    assert project.results()["logistic"]["status"] == "ok"
