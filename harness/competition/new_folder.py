@@ -17,7 +17,7 @@ def refuse_existing(folder: Path, names: Iterable[str]) -> None:
         )
 
 
-def create_files(folder: Path, files: Mapping[str, bytes]) -> None:
+def create_files(folder: Path, files: Mapping[str, bytes | Iterable[bytes]]) -> None:
     """Files are written in the order given; submissions/ is made even if it gets none."""
     refuse_existing(folder, files)
     with contextlib.ExitStack() as undo:
@@ -28,7 +28,7 @@ def create_files(folder: Path, files: Mapping[str, bytes]) -> None:
                 _make_folder(path.parent, undo)
                 with path.open("xb") as file:
                     undo.callback(path.unlink)
-                    file.write(content)
+                    file.writelines([content] if isinstance(content, bytes) else content)
         except OSError as error:
             raise InputError(
                 f"Cannot write {error.filename or folder}: {error.strerror}. Nothing was made."

@@ -1,7 +1,11 @@
 """The folder that teams get."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
+
+import pandas as pd
 
 from harness.competition.config import RULES_FILE, read_competition
 from harness.competition.kit_tables import kit_rules, kit_tables
@@ -14,7 +18,9 @@ from harness.competition.rules_text import rules_text
 from harness.competition.starter import STARTER
 from harness.errors import InputError
 from harness.reports.kit_readme import kit_readme
-from harness.tables.write import csv_bytes
+from harness.tables.write import csv_bytes, csv_pieces
+
+Csv = TypeVar("Csv")
 
 
 def write_kit(folder: Path, out: Path) -> Overview:
@@ -26,12 +32,18 @@ def write_kit(folder: Path, out: Path) -> Overview:
             "Name a new folder, or remove the old one."
         )
     data = load_data(competition)
-    create_files(out, kit_files(competition, data))
+    create_files(out, _files(competition, data, csv_pieces))
     return make_overview(out, replace(data, answers=None), find_leaks(data))
 
 
 def kit_files(competition: Competition, data: Data) -> dict[str, bytes]:
     """Content by relative path."""
+    return _files(competition, data, csv_bytes)
+
+
+def _files(
+    competition: Competition, data: Data, as_csv: Callable[[pd.DataFrame], Csv]
+) -> dict[str, bytes | Csv]:
     if not len(data.split.X_test):
         raise InputError(f"A kit needs a test table.\nSet test under [data] in {RULES_FILE}.")
     if id_tells_test_labels(data):
@@ -45,8 +57,8 @@ def kit_files(competition: Competition, data: Data) -> dict[str, bytes]:
     rows = {name: len(table) for name, table in tables.items()}
     sample = tables["test"][[data.id_name]].assign(probability=data.split.train_share)
     return {
-        **{f"data/{name}.csv": csv_bytes(table) for name, table in tables.items()},
-        "sample_predictions.csv": csv_bytes(sample),
+        **{f"data/{name}.csv": as_csv(table) for name, table in tables.items()},
+        "sample_predictions.csv": as_csv(sample),
         "submissions/starter.py": STARTER.encode(),
         "README.md": kit_readme(rules, data, rows).encode(),
         RULES_FILE: rules_text(rules).encode(),

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,12 @@ _SPELLED_OUT = (1e10, 2.0**53)
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
+    file = io.BytesIO()
+    file.writelines(csv_pieces(frame))
+    return file.getvalue()
+
+
+def csv_pieces(frame: pd.DataFrame) -> Iterator[bytes]:
     """UTF-8 with ISO dates and decimal points. It needs no setting but `text_columns`."""
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(frame.columns)
@@ -42,10 +49,8 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
         arrow_csv.write_csv(block, sink := pa.BufferOutputStream(), options)
         return sink.getvalue()
 
-    file = io.BytesIO()
-    file.write(header.getvalue().encode())
-    file.writelines(in_turn(lines, table.to_batches(rows), frame.size))
-    return file.getvalue()
+    yield header.getvalue().encode()
+    yield from in_turn(lines, table.to_batches(rows), frame.size)
 
 
 def text_columns(frame: pd.DataFrame) -> list[str]:
