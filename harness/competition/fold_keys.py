@@ -12,7 +12,8 @@ from harness.tables.values import Column
 
 
 def group_codes(cells: Cells, name: str, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-    return number_groups(cells.text(_find(cells, name, "group")).take(rows))
+    text = cells.text(_find(cells, name, "group")).take(rows)
+    return number_groups(without(text, cells.origin.missing))
 
 
 def number_groups(text: Text) -> NDArray[np.int64]:

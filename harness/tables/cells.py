@@ -117,7 +117,7 @@ class Cells:
         """Only columns of numbers have a say, and not one of lists such as 1,2 and 1,2,3."""
         if not (has_byte(column, mark) if is_text(column) else mark == "."):
             return False
-        bare = undecorated(without(_text(pc.unique(column)), self.origin.reading.missing))
+        bare = undecorated(without(_text(pc.unique(column)), self.origin.missing))
         others = matches(bare, r"\d") & ~fits(bare, ".") & ~fits(bare, ",")
         return mark in marks_shown(bare) and not others.any()
 

@@ -49,7 +49,7 @@ def infer_kind(column: Column) -> Kind | None:
         return Kind.TEXT
     present = column.present.drop_null()
     if not len(present):
-        words = without(column.text, (*MISSING, "?", *column.cells.origin.reading.missing))
+        words = without(column.text, (*MISSING, "?", *column.cells.origin.missing))
         return Kind.TEXT if words.null_count < len(words) else None
     if column.iso is not None:
         return Kind.DATE
@@ -71,7 +71,7 @@ def convert(column: Column, kind: Kind | None, *, stated: bool = False) -> Any:
     if kind is Kind.TEXT:
         if column.model and not stated:
             _refuse_cut_zeros(column, column.model)
-        missing = column.cells.origin.reading.missing
+        missing = column.cells.origin.missing
         return to_pandas(without(column.text, missing if stated else (*MISSING, *missing)))
     if kind is Kind.DATE:
         return as_dates(column)

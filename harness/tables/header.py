@@ -73,7 +73,7 @@ def find_header(head: Sequence[Row], expect: Collection[str], origin: Origin) ->
             f"header_row = {header.number}",
             row=header.number,
         )
-    if not _is_second_header(below, origin.reading.missing):
+    if not _is_second_header(below, origin.missing):
         return Header(names, header.number)
     if not sure and not any(_BRACKETED.fullmatch(cell.strip()) for cell in below[0].cells):
         raise origin.fault(

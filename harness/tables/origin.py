@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from harness.errors import InputError
 from harness.phrases import quoted
 from harness.tables.reading import LAYOUT_SETTINGS, Reading
+from harness.tables.text import tidy_cell
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,11 @@ class Origin:
     """Whether competition.toml governs this file. It does not govern a team's predictions."""
     leading: bool = True
     """Whether the layout settings directly under [data] are meant for this file."""
+
+    @property
+    def missing(self) -> list[str]:
+        """The stated spellings of a gap, tidied as the cells are."""
+        return [tidy_cell(spelling) for spelling in self.reading.missing]
 
     def fault(
         self,

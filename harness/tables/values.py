@@ -82,7 +82,7 @@ class Column:
         return self.cells.fault(int(where.argmax()), self.name, problem, repair, *settings)
 
     def _present(self, text: Text) -> Text:
-        return without(text, (*MISSING_VALUE, *self.cells.origin.reading.missing))
+        return without(text, (*MISSING_VALUE, *self.cells.origin.missing))
 
 
 def read_numbers(column: Column, *, drop_unit: bool = False) -> NDArray[np.float64]:
@@ -97,7 +97,7 @@ def as_numbers(column: Column, *, drop_unit: bool = False) -> NDArray[np.float64
     values = read_numbers(column, drop_unit=drop_unit)
     if values is not column.plain:
         _refuse_others(column, np.isnan(values), "a number")
-    for spelling in column.cells.origin.reading.missing:
+    for spelling in column.cells.origin.missing:
         try:
             values = np.where(values == float(spelling), np.nan, values)
         except ValueError:

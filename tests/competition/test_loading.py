@@ -222,6 +222,12 @@ def test_dropped_columns_give_groups_and_times(load):
     assert list(split.X_train) == ["x"]
 
 
+def test_rows_whose_group_is_a_stated_gap_do_not_belong_together(load):
+    train, tuning = "who,x,y\np,1,1\nunknown,2,0\nunknown,3,1\np,4,0\n", {"group": "who"}
+    split = load(train=train, test=None, id=None, missing=["unknown"], tuning=tuning).split
+    assert split.groups.tolist() == [0, 1, 2, 0]
+
+
 FAULTS = {
     "target": ({"target": "colur"}, 'no column "colur".*Did you mean "colour"'),
     "drop": ({"drop": ["c"]}, 'no column "c".*Set drop'),

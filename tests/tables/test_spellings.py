@@ -198,6 +198,14 @@ def test_a_first_row_of_stated_gaps_is_no_second_header():
     assert read_table(content, "t", reading, expect=["y"])["y"].tolist() == ["u", "v", "w"]
 
 
+@pytest.mark.parametrize("stated", ["k. Ä.", " k. Ä.", "k. Ä. ", "k.\xa0Ä.", "k. A\u0308."])
+@pytest.mark.parametrize("written", ["k. Ä.", " k. Ä.", "k.\xa0A\u0308. "])
+def test_a_stated_gap_matches_whatever_nobody_can_see(stated, written):
+    content = lines("n,age,job", "1,30,clerk", f"2,{written},cook", f"3,41,{written}").encode()
+    table = read_table(content, "t", Reading(missing=(stated,)), expect=["n"])
+    assert table.isna().to_numpy().tolist() == [[0, 0, 0], [0, 1, 0], [0, 0, 1]]
+
+
 def test_a_late_row_of_another_column_settles_the_decimal_mark_and_the_order_of_dates():
     rows = ["1.250\t2\t01/02/2024\t03/04/2024"] * 150 + ["3.500\t2,5\t01/02/2024\t13/04/2024"]
     first = read_table(lines("x\tz\tday\tother", *rows).encode(), "t").iloc[0]
