@@ -164,8 +164,11 @@ def test_the_final_page_adds_moves_and_the_blend(played, visit):
     weights = [float(weight.rstrip("%")) for _, weight in tab.rows(".shares")]
     assert sum(weights) == pytest.approx(100, abs=0.5)
     assert tab.charts()["moves"]["traces"][1]["y"] == [private[team]["rank"] for team in names(tab)]
-    tab.page.set_viewport_size({"width": 1200, "height": 800})
-    assert tab.page.locator(".scroll:has(.ranking)").evaluate("e => e.scrollWidth == e.clientWidth")
+    frame, zeros = tab.page.locator(".scroll:has(.ranking)"), tab.page.locator(".ranking .zero")
+    for width in (1100, 1160, 1200, 1250, 1440, 1920):
+        tab.page.set_viewport_size({"width": width, "height": 800})
+        assert frame.evaluate("e => e.scrollWidth == e.clientWidth"), width
+        assert len({round(zero.bounding_box()["x"]) for zero in zeros.all()}) == 1
 
 
 def test_a_name_opens_its_report_which_can_stand_beside_another(played, index, visit):
