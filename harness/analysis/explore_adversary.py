@@ -1,12 +1,14 @@
 """Adversarial validation: can a model tell the labelled rows from the others?"""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from harness import metrics
-from harness.analysis.exploration import Comparison, Kind
+from harness.analysis.exploration import Comparison
 from harness.analysis.explore_tallies import kind_of, largest_gap, tally
 from harness.metrics import Floats
 from harness.models import columns
@@ -29,15 +31,12 @@ def compare(name: str, labelled: pd.DataFrame, other: pd.DataFrame, seed: int) -
     ours, theirs = (random.permutation(len(side))[:MOST_ROWS] for side in (labelled, other))
     is_other = np.repeat([False, True], [len(ours), len(theirs)])
     pairs = zip(labelled.items(), other[labelled.columns].items(), strict=True)
-    kinds, features = [], []
-    # A column at a time, so that a wide table is copied only once.
-    for (_, column), (_, beside) in pairs:
-        kinds.append(kind_of(column))
-        features.append(_feature([(column, ours), (beside, theirs)]))
-    chance = np.empty(len(is_other))
+    sampled = [_Sampled((column, ours), (beside, theirs)) for (_, column), (_, beside) in pairs]
     odd = np.arange(len(is_other)) % 2 == 1
-    for fitted in (odd, ~odd):
-        chance[~fitted] = _predict_held_out(features, kinds, is_other, fitted, seed)
+    chance = np.empty(len(is_other))
+    halves = (odd, ~odd)
+    for fitted, chosen in zip(halves, _most_unlike(sampled, is_other, halves), strict=True):
+        chance[~fitted] = _predict_held_out(chosen, is_other, fitted, seed)
     losses = metrics.row_losses("auc", is_other, chance, 0.5)
     auc = 1 - metrics.loss("auc", is_other, chance, 0.5)
     by_chance = _STANDARD_ERRORS * losses.std(ddof=1) / np.sqrt(len(losses))
@@ -50,44 +49,54 @@ def compare(name: str, labelled: pd.DataFrame, other: pd.DataFrame, seed: int) -
     return Comparison(name, len(other), auc, differs, verdict)
 
 
-def _feature(parts: list[tuple[Column, NDArray[np.int64]]]) -> Floats:
-    """Of these rows of each column: numbers, or levels numbered with the rarest pooled."""
-    if not columns.is_text(parts[0][0]):
-        values = np.concatenate([columns.numbers(column)[rows] for column, rows in parts])
-        values[np.isinf(values)] = np.nan
-        return values
-    both = pd.concat([column.take(rows) for column, rows in parts])
-    codes = pd.factorize(both, use_na_sentinel=False)[0]
-    counts = np.bincount(codes)
-    # Levels that tie are pooled alike, or their order of appearance would give the side away.
-    common = counts > np.sort(np.append(counts, np.zeros(_MOST_LEVELS)))[-_MOST_LEVELS]
-    return np.where(common, common.cumsum(), 0.0)[codes]
+class _Sampled:
+    """Some rows of a column on each side. They are copied when needed, never a table at once."""
+
+    def __init__(self, *sides: tuple[Column, NDArray[np.int64]]) -> None:
+        self.sides, self.kind = sides, kind_of(sides[0][0])
+
+    def feature(self) -> Floats:
+        """Numbers, or levels numbered with the rarest pooled."""
+        if self.kind != "category":
+            values = np.concatenate([columns.numbers(column)[rows] for column, rows in self.sides])
+            values[np.isinf(values)] = np.nan
+            return values
+        both = pd.concat([column.take(rows) for column, rows in self.sides])
+        codes = pd.factorize(both, use_na_sentinel=False)[0]
+        counts = np.bincount(codes)
+        # Levels that tie are pooled alike, or their order of appearance would give the side away.
+        common = counts > np.sort(np.append(counts, np.zeros(_MOST_LEVELS)))[-_MOST_LEVELS]
+        return np.where(common, common.cumsum(), 0.0)[codes]
+
+
+def _most_unlike(
+    sampled: list[_Sampled], is_other: NDArray[np.bool_], halves: Sequence[NDArray[np.bool_]]
+) -> list[list[_Sampled]]:
+    """Columns chosen on each half alone. Among thousands, some would else differ by luck."""
+    rows = [[np.flatnonzero(half & side) for side in (~is_other, is_other)] for half in halves]
+    gaps = np.empty((len(halves), len(sampled)))
+    for at, column in enumerate(sampled):
+        feature = column.feature()
+        for half, sides in enumerate(rows):
+            ours, theirs = (tally(feature[side], len(side)) for side in sides)
+            gaps[half, at] = largest_gap(ours, theirs, column.kind)
+    return [
+        [sampled[at] for at in np.argsort(-gap, kind="stable")[:MOST_COLUMNS] if gap[at] > 0]
+        for gap in gaps
+    ]
 
 
 def _predict_held_out(
-    features: list[Floats],
-    kinds: list[Kind],
-    is_other: NDArray[np.bool_],
-    fitted: NDArray[np.bool_],
-    seed: int,
+    chosen: list[_Sampled], is_other: NDArray[np.bool_], fitted: NDArray[np.bool_], seed: int
 ) -> Floats:
-    # Columns are chosen on the fitted half alone. Among thousands, some would else differ by luck.
-    ours, theirs = np.flatnonzero(fitted & ~is_other), np.flatnonzero(fitted & is_other)
-    gaps = np.array(
-        [
-            largest_gap(tally(feature[ours], len(ours)), tally(feature[theirs], len(theirs)), kind)
-            for feature, kind in zip(features, kinds, strict=True)
-        ]
-    )
-    chosen = [at for at in np.argsort(-gaps, kind="stable")[:MOST_COLUMNS] if gaps[at] > 0]
     if not chosen:
         return np.full(np.count_nonzero(~fitted), is_other.mean())
-    matrix = np.column_stack([features[at] for at in chosen])
+    matrix = np.column_stack([column.feature() for column in chosen])
     model = HistGradientBoostingClassifier(
         max_iter=30,
         max_leaf_nodes=8,
         min_samples_leaf=FEWEST_ROWS // 2,
-        categorical_features=[kinds[at] == "category" for at in chosen],
+        categorical_features=[column.kind == "category" for column in chosen],
         early_stopping=False,
         random_state=seed,
     )
