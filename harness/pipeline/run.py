@@ -32,7 +32,7 @@ from harness.records import Entry, Run
 from harness.reports.failure import log_text
 from harness.sandbox.versions import forget_versions
 from harness.scoring.leaderboard import Leaderboard
-from harness.store.logs import log_path, prepare_logs
+from harness.store.logs import log_path, prepare_logs, write_log
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ def _known_runs(
 
 
 def _logged(competition: Competition, run: Run) -> Run:
-    log_path(competition.logs, run.team).write_text(log_text(run), encoding="utf-8")
+    write_log(competition.logs, run.team, log_text(run))
     return run
 
 

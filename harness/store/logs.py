@@ -16,6 +16,13 @@ def log_path(logs: Path, team: str) -> Path:
     return logs / os.fsdecode(f"{team}.log".encode())
 
 
+def write_log(logs: Path, team: str, text: str) -> None:
+    path, content = log_path(logs, team), text.encode()
+    # Most logs of a later run are as they were, and reading is far quicker than overwriting.
+    if not path.is_file() or path.read_bytes() != content:
+        path.write_bytes(content)
+
+
 def prepare_logs(logs: Path, teams: Iterable[str]) -> None:
     """Removes the logs of teams that have left, and no file that harness did not write."""
     logs.mkdir(exist_ok=True)
