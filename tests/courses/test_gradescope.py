@@ -108,6 +108,17 @@ def test_an_autograder_that_breaks_still_leaves_results(layout):
     assert "not a grade" in json.loads((layout / "results/results.json").read_text())["output"]
 
 
+@pytest.mark.parametrize("script", ["setup.sh", "run_autograder"])
+@pytest.mark.parametrize(("folder", "mode"), [("unzipped", 0o775), ("source", 0o1777)])
+def test_a_folder_that_is_not_the_autograders_own_is_left_alone(layout, script, folder, mode):
+    (layout / "source").rename(layout / folder)
+    layout.chmod(mode)
+    before = sorted(layout.iterdir())
+    done = subprocess.run(["bash", layout / folder / script], capture_output=True, text=True)
+    assert done.returncode == 2 and "NEW/source" in done.stderr
+    assert (sorted(layout.iterdir()), layout.stat().st_mode & 0o7777) == (before, mode)
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

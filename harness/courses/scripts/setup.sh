@@ -6,6 +6,10 @@ export DEBIAN_FRONTEND=noninteractive
 
 root=$(cd "$(dirname "$0")" && pwd)
 [ -d "$root/source" ] || root=$(dirname "$root")
+if [ ! -f "$root/source/python-version" ] || [ -k "$root" ]; then
+    echo "Unzip autograder.zip into NEW/source, where NEW is a folder for it alone." >&2
+    exit 2
+fi
 source="$root/source"
 version=$(cat "$source/python-version")
 chmod go= "$source"
