@@ -10,25 +10,29 @@ from harness.competition.answers import USAGE
 from harness.competition.digests import digest, secret_key
 from harness.competition.draft import Draft
 from harness.competition.files import open_table, unique_ids
-from harness.competition.fold_keys import number_groups
+from harness.competition.fold_keys import group_values, number_groups
 from harness.competition.init_request import InitRequest
 from harness.competition.labels import UNLABELLED, label_key, resolve_classes
 from harness.competition.leaks import group_leaks, order_leaks, scored_labels, seed_leaks
 from harness.competition.loading import Data, read_source
-from harness.errors import InputError, did_you_mean
+from harness.errors import InputError
 from harness.phrases import quoted
 from harness.tables.names import find_column, match_columns
-from harness.tables.text import from_pandas, to_pandas
+from harness.tables.text import to_pandas
 from harness.tables.write import csv_bytes, text_columns
 
 
 def divide(draft: Draft, request: InitRequest) -> tuple[Draft, list[str]]:
     """The divided draft, with its private rows marked, and what the table's order could tell."""
     assert request.shares
-    rules = draft.rules.data
+    rules, group = draft.rules.data, draft.rules.tuning.group
     whole = draft.typed[rules.train]
     with draft.faults_as_typed():
-        source = read_source(draft.files[rules.train], rules.train, rules)
+        cells = open_table(draft.files[rules.train], rules.train, rules)
+        values = group_values(cells, group) if group else None
+        groups = number_groups(values, np.arange(len(cells)))
+        source = read_source(cells, rules)
+        del cells
         table = source.frame()
         aside = match_columns(table.columns, filter(None, [rules.target, rules.id, *rules.drop]))
         target = table[aside[rules.target]]
@@ -43,8 +47,6 @@ def divide(draft: Draft, request: InitRequest) -> tuple[Draft, list[str]]:
 
     draw = request.draw(content)
     labelled = np.flatnonzero(labels != UNLABELLED)
-    group = draft.rules.tuning.group
-    groups = _groups(table, group, whole) if group else None
     strata = _strata(target.iloc[labelled], labels[labelled])
     drawn = draw.split(strata, request.shares, None if groups is None else groups[labelled])
     rows = {part: labelled[positions] for part, positions in drawn.items()}
@@ -68,15 +70,6 @@ def divide(draft: Draft, request: InitRequest) -> tuple[Draft, list[str]]:
         others = table.drop(columns=aside[rules.id]) if rules.id else table
         leaks += group_leaks(others, labelled[drawn["train"]], rows["test"])
     return _with_parts(draft, files, text), leaks
-
-
-def _groups(table: pd.DataFrame, name: str, typed: str) -> NDArray[np.int64]:
-    if not (column := find_column(table.columns, name)):
-        raise InputError(
-            f"{typed} has no column {quoted(name)}.{did_you_mean(name, table.columns)}\n"
-            "Correct --group."
-        )
-    return number_groups(from_pandas(table[column].astype("str")))
 
 
 def _with_parts(draft: Draft, parts: dict[str, bytes], text: list[str]) -> Draft:

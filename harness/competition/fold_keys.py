@@ -1,35 +1,41 @@
 """The columns that [tuning] names: which rows belong together, and their order in time."""
 
+from contextlib import suppress
+from typing import Any
+
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from harness.errors import InputError, did_you_mean
 from harness.phrases import quoted
 from harness.tables.cells import Cells
-from harness.tables.columns import Kind, convert, infer_kind
-from harness.tables.text import MISSING, Text, without
+from harness.tables.columns import Kind, convert, infer_kind, stated_kinds
 from harness.tables.values import Column
 
 
-def group_codes(cells: Cells, name: str, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-    text = cells.text(_find(cells, name, "group")).take(rows)
-    return number_groups(without(text, cells.origin.missing))
+def group_values(cells: Cells, name: str) -> Any:
+    """Read as a feature is, so that a kit, which holds what was read, has the same groups."""
+    column = Column(cells, _find(cells, name, "group"))
+    stated = stated_kinds(cells).get(column.name)
+    # A stray word among numbers is no fault in a column that only names groups.
+    with suppress(InputError):
+        return convert(column, stated or infer_kind(column), stated=stated is Kind.NUMBER)
+    return convert(column, Kind.TEXT)
 
 
-def number_groups(text: Text) -> NDArray[np.int64]:
-    """Numbered as they first appear. A row without a group is a group of its own."""
-    text = without(text, MISSING)
-    encoded = text.dictionary_encode()
-    codes = np.array(encoded.indices.fill_null(-1).to_numpy(), np.int64)
-    codes[codes < 0] = len(encoded.dictionary) + np.arange(text.null_count)
-    return codes
-
-
-def known_groups(
-    cells: Cells | None, name: str | None, rows: NDArray[np.int64]
-) -> NDArray[np.int64] | None:
+def known_group_values(cells: Cells | None, name: str | None) -> Any:
     """For a table that is scored, and need not have the column."""
-    return group_codes(cells, name, rows) if cells and name and cells.find(name) else None
+    return group_values(cells, name) if cells and name and cells.find(name) else None
+
+
+def number_groups(values: Any, rows: NDArray[np.int64]) -> NDArray[np.int64] | None:
+    """Numbered as they first appear in `rows`. A row without a group is a group of its own."""
+    if values is None:
+        return None
+    codes, found = pd.factorize(values.take(rows))
+    codes[codes < 0] = len(found) + np.arange(np.count_nonzero(codes < 0))
+    return np.asarray(codes, np.int64)
 
 
 def time_ranks(train: Cells, name: str, rows: NDArray[np.int64]) -> NDArray[np.int64]:

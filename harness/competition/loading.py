@@ -15,7 +15,12 @@ from harness.competition.data_rules import DataRules
 from harness.competition.digests import shuffled_order
 from harness.competition.features import type_features
 from harness.competition.files import labels_of, open_table, unique_ids
-from harness.competition.fold_keys import group_codes, known_groups, time_ranks
+from harness.competition.fold_keys import (
+    group_values,
+    known_group_values,
+    number_groups,
+    time_ranks,
+)
 from harness.competition.labels import Classes, resolve_classes
 from harness.competition.long_table import read_long_table
 from harness.competition.rules import Competition
@@ -55,6 +60,9 @@ def _load(competition: Competition, contents: Mapping[str, bytes]) -> Data:
     training = _labelled_part(train, classes, rules, needs_id=not test)
     rows = training.labelled
     times = time_ranks(train, tuning.time, rows) if tuning.time else None
+    groups = number_groups(group_values(train, tuning.group), rows) if tuning.group else None
+    validation_groups = known_group_values(validation, tuning.group)
+    test_groups = known_group_values(test, tuning.group)
     features, typed = type_features(tables, names)
 
     training = replace(training, columns=typed[0])
@@ -93,12 +101,12 @@ def _load(competition: Competition, contents: Mapping[str, bytes]) -> Data:
         rules.target,
         shown["X_validation"].frame() if validating else None,
         _y(validating, rules) if validating else None,
-        group_codes(train, tuning.group, rows) if tuning.group else None,
+        groups,
         times,
     )
     return Data(
         split,
-        _reordered(answers, order, known_groups(test, tuning.group, order)) if answers else None,
+        _reordered(answers, order, number_groups(test_groups, order)) if answers else None,
         classes.positive_name,
         classes.negative_name,
         rules.id or _free_id_name([*train.columns, *(test.columns if test else ())]),
@@ -111,13 +119,12 @@ def _load(competition: Competition, contents: Mapping[str, bytes]) -> Data:
         testing,
         key,
         shown,
-        known_groups(validation, tuning.group, validating.labelled) if validating else None,
+        number_groups(validation_groups, validating.labelled) if validating else None,
     )
 
 
-def read_source(source: Path | bytes, name: str, rules: DataRules) -> Blocks:
+def read_source(cells: Cells, rules: DataRules) -> Blocks:
     """One table with all its columns, typed as `load_data` would. Non-features stay text."""
-    cells = open_table(source, name, rules.model_copy(update={"train": name}))
     cells.require(rules.target, "target")
     if rules.id:
         unique_ids(cells, rules.id)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from harness.tables.text import Text, matches
+from harness.tables.text import Text, as_text, matches
 
 DATE_TYPE = "datetime64[us]"
 
@@ -84,6 +84,14 @@ def parse_dates(text: Text, order: str) -> NDArray[np.datetime64]:
     days = _each(pc.struct_field(parts, "date"), lambda day: _day(day, order), DATE_TYPE)
     times = _each(pc.struct_field(parts, "time"), _microseconds, "timedelta64[us]")
     return _by_row(days + times, stamps)
+
+
+def certain_date(cell: str, order: str | None) -> np.datetime64:
+    """NaT if it is no date, or may be either of two."""
+    orders = [order] if order else ["day-first", "month-first"]
+    readings = np.concatenate([parse_dates(as_text([cell]), each) for each in orders])
+    found = np.unique(readings[~np.isnat(readings)])
+    return np.datetime64(found[0] if len(found) == 1 else "NaT", "us")
 
 
 def _each(text: Text, parse: Callable[[str], Any], dtype: str) -> NDArray[Any]:

@@ -111,8 +111,16 @@ def as_numbers(column: Column, *, drop_unit: bool = False) -> NDArray[np.float64
 
 
 def as_dates(column: Column) -> NDArray[np.datetime64]:
-    if column.iso is not None:
-        return column.iso
+    values = _spelled_dates(column) if column.iso is None else column.iso
+    # By value, as among numbers: a workbook or a Parquet file keeps no spelling.
+    origin = column.cells.origin
+    for spelling in origin.missing:
+        gap = dates.certain_date(spelling, origin.reading.dates)
+        values = np.where(values == gap, np.datetime64("NaT", "us"), values)
+    return values
+
+
+def _spelled_dates(column: Column) -> NDArray[np.datetime64]:
     values = dates.parse_dates(column.present, order := _date_order(column))
     _refuse_others(column, np.isnat(values), f"a date ({order})" if order else "a date")
     # Read as 2045, a birth in "3/14/45" would give a wrong age without a word.

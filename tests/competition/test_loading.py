@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from projects import LOGISTIC, synthetic_table
 
+from harness.competition.files import open_table
 from harness.competition.loading import load_data, read_source
 from harness.competition.rules import Competition, Rules
 from harness.errors import InputError
@@ -222,10 +223,28 @@ def test_dropped_columns_give_groups_and_times(load):
     assert list(split.X_train) == ["x"]
 
 
-def test_rows_whose_group_is_a_stated_gap_do_not_belong_together(load):
-    train, tuning = "who,x,y\np,1,1\nunknown,2,0\nunknown,3,1\np,4,0\n", {"group": "who"}
-    split = load(train=train, test=None, id=None, missing=["unknown"], tuning=tuning).split
-    assert split.groups.tolist() == [0, 1, 2, 0]
+@pytest.mark.parametrize("drop", [[], ["who"]])
+@pytest.mark.parametrize(
+    ("first", "again", "gap"),
+    [
+        ("p", "p", "unknown"),
+        ("7", "7.0", "-999.0"),
+        ("7", "7", "?"),
+        ("2024-01-31", "31 Jan 2024", "-"),
+    ],
+)
+def test_a_group_and_its_gaps_are_read_as_any_column_is(load, first, again, gap, drop):
+    table = f"id,who,x,y\na,{first},1,1\nb,{gap},2,0\nc,{gap},3,1\nd,{again},4,0\n"
+    settings = {"missing": ["unknown", -999], "drop": drop, "tuning": {"group": "who"}}
+    data = load(train=table, test=table, **settings)
+    assert data.split.groups.tolist() == [0, 1, 2, 0]
+    assert sorted(np.bincount(data.answers.groups)) == [1, 1, 2]
+
+
+def test_a_dropped_group_column_may_hold_a_word_among_numbers(load):
+    train = TRAIN.assign(who=["A7", *(str(row // 2) for row in range(1, 60))])
+    groups = load(train=train, drop=["who"], tuning={"group": "who"}).split.groups
+    assert groups[:6].tolist() == [0, 1, 2, 2, 3, 3]
 
 
 FAULTS = {
@@ -265,7 +284,7 @@ def test_a_fault_in_the_data_gets_its_own_message(load, case):
 def test_a_source_table_keeps_its_id_and_target_as_typed(tmp_path):
     (tmp_path / "all.csv").write_text("id,x,y\n01,1,1.0\n02,2,0.0\n")
     rules = Rules.model_validate({"data": {"train": "t", "target": "y", "id": "id"}}).data
-    table = read_source(tmp_path / "all.csv", "all.csv", rules).frame()
+    table = read_source(open_table(tmp_path / "all.csv", "all.csv", rules), rules).frame()
     assert table.to_dict("list") == {"id": ["01", "02"], "x": [1, 2], "y": ["1.0", "0.0"]}
 
 

@@ -206,6 +206,16 @@ def test_a_stated_gap_matches_whatever_nobody_can_see(stated, written):
     assert table.isna().to_numpy().tolist() == [[0, 0, 0], [0, 1, 0], [0, 0, 1]]
 
 
+@pytest.mark.parametrize("stated", ["9999-12-31", " 9999-12-31", "12/31/9999", "31 Dec 9999"])
+@pytest.mark.parametrize("save", ["to_csv", "to_parquet", "to_excel"])
+def test_a_date_that_stands_for_a_gap_is_one_in_every_format(stated, save):
+    days = np.array(["2024-01-02T10:30", "9999-12-31", "2024-02-01"], "datetime64[us]")
+    getattr(pd.DataFrame({"n": [1, 2, 3], "day": days}), save)(file := io.BytesIO(), index=False)
+    # The second could be either of two days, so it stands for neither.
+    table = read_table(file.getvalue(), "t", Reading(missing=(stated, "01/02/2024", "?")))
+    assert table["day"].isna().tolist() == [False, True, False]
+
+
 def test_a_late_row_of_another_column_settles_the_decimal_mark_and_the_order_of_dates():
     rows = ["1.250\t2\t01/02/2024\t03/04/2024"] * 150 + ["3.500\t2,5\t01/02/2024\t13/04/2024"]
     first = read_table(lines("x\tz\tday\tother", *rows).encode(), "t").iloc[0]
