@@ -21,8 +21,8 @@ lint: $(VENV)/.installed-lint
 	$(BIN)/lint-imports
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
-		"harness needs Python 3.11 or newer. Try: make PYTHON=python3.13")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and \
+		"harness needs Python 3.15 or newer. Try: make PYTHON=python3.15")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
