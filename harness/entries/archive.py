@@ -91,7 +91,7 @@ def _refuse_unreadable(path: str, member: zipfile.ZipInfo) -> None:
         refuse_special(kind, path)
     if member.flag_bits & _ENCRYPTED:
         raise Unusable("is locked with a password. Make the zip again without one.")
-    # Python inflates the other methods without a bound, whatever size the list claims.
+    # With LZMA or Zstandard, the zip itself would choose how much memory inflating takes.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise Unusable("uses an unusual compression. Make the zip again with the usual, Deflate.")
 

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import struct
+import traceback
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -55,6 +56,9 @@ class Confinement:
         program = struct.pack("HP", length, ctypes.addressof(code))
         _check(_libc.prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, program, 0, 0))
         use_private_semaphores()
+        # To word any failed import, Python would list each folder on the import path, and die on
+        # one that holds a competition.
+        vars(traceback)["_find_incompatible_extension_module"] = lambda name: None
 
     def _restrict_files(self, scratch: Path) -> None:
         guards = landlock.RulesetAttr()

@@ -64,7 +64,9 @@ def cause(error: BaseException, job: Job, target: str) -> str:
     if len(detail) > _LONGEST_CAUSE:
         detail = detail[:_LONGEST_CAUSE] + "…"
     stated = f"{type(error).__name__}: {detail}" if detail else type(error).__name__
-    return f"{stated.rstrip('.')}. {advice}" if (advice := _advice(error, target)) else stated
+    if advice := _advice(error, target):
+        return f"{stated} {advice}" if stated.endswith("?") else f"{stated.rstrip('.')}. {advice}"
+    return stated
 
 
 def _text(error: BaseException) -> str:

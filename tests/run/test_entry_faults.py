@@ -15,6 +15,12 @@ FAULTS = {
     "raises": (model(fit="raise ValueError('no luck')"), "failed", "raises.py, line 5, in fit"),
     "syntax": ("def build(:\n", "failed", "syntax.py, line 1, in import: SyntaxError"),
     "no_build": ("x = 1\n", "failed", "no_build.py, in import: there is no function build"),
+    "late_package": (
+        "lazy import no_such_package\ndef build():\n    return no_such_package.Model()",
+        "failed",
+        "late_package.py, line 3, in build: ModuleNotFoundError",
+    ),
+    "misspelt": ("import sklearn.lineer_model", "failed", "'sklearn.linear_model'? It is not"),
     "no_package": ("\nimport no_such_package\n", "failed", "no_package.py, line 2, in import"),
     "no_model": ("def build():\n    pass\n", "failed", "build() returned None"),
     "no_proba": (model() + "\ndel Model.predict_proba\n", "failed", "has no predict_proba"),

@@ -44,6 +44,11 @@ ENTRIES = {
         OWN_CLASS, "GridSearchCV(Own(), {'slope': [1, 2]}, scoring='neg_log_loss', n_jobs=-1)"
     ),
     "stacking": STACKING,
+    "optional_import": model(
+        top="import traceback\ntry: import no_such_package\n"
+        "except ImportError: traceback.print_exc()"
+    ),
+    "lazy_import": fitted(f"lazy {FOREST}", "RandomForestClassifier(5)"),
     "streams": model(
         top="import sys\nfor s in sys.stdout, sys.stderr: s.reconfigure(newline=None)"
     ),

@@ -21,6 +21,13 @@ def two_sheets():
     return buffer.getvalue()
 
 
+def damaged_zip(method):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", method) as archive:
+        archive.writestr("a.csv", "x\n1\n" * 99)
+    header, name, rest = file.getvalue().partition(b"a.csv")
+    return header + name + b"????" + rest[4:]
+
+
 def two_tables():
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -77,6 +84,8 @@ FAULTY = {
     "web page": (b"<!DOCTYPE html>\n<html>", "is not a table"),
     "picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x81\0\0\0\x01", "is not text"),
     "damaged gzip": (gzip.compress(b"x\n1\n" * 99)[:-9], "cannot be unpacked"),
+    "damaged Zstandard": (damaged_zip(zipfile.ZIP_ZSTANDARD), "cannot be unpacked"),
+    "damaged bzip2": (damaged_zip(zipfile.ZIP_BZIP2), "cannot be unpacked"),
     "damaged workbook": (b"\xd0\xcf\x11\xe0" + bytes(99), "as a workbook"),
     "damaged parquet": (b"PAR1\x15" + bytes(99), "as Parquet"),
     "lists in parquet": (pd.DataFrame({"x": [[1]]}).to_parquet(), 'column "x"'),
