@@ -9,14 +9,12 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tabulate import tabulate
 
 WORK = Path(__file__).parent / ".work"
 HARNESS = str(Path(sys.executable).with_name("harness"))
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, order=True)
@@ -61,7 +59,7 @@ def time_command(argv: Sequence[str | Path], cwd: Path | None = None) -> Measure
         return Measure(*map(float, figures.read().split()))
 
 
-def time_call(function: Callable[[], Result]) -> tuple[float, Result]:
+def time_call[Result](function: Callable[[], Result]) -> tuple[float, Result]:
     start = time.perf_counter()
     result = function()
     return time.perf_counter() - start, result

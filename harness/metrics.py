@@ -1,21 +1,14 @@
-"""Scores and curves as plain functions of 0/1 labels `y` and probabilities `p`.
-
-NumPy is imported inside the functions, since reading the rules or a stored leaderboard needs only
-the names and records here.
-"""
-
-from __future__ import annotations
+"""Scores and curves as plain functions of 0/1 labels `y` and probabilities `p`."""
 
 import math
 import sys
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import ArrayLike, NDArray
+lazy import numpy as np
+lazy from numpy.typing import ArrayLike, NDArray
 
-Floats: TypeAlias = "NDArray[np.float64]"
+type Floats = NDArray[np.float64]
 ScoreName = Literal["log_loss", "error", "auc", "brier", "balanced_error"]
 
 SCORE_WORDS: dict[ScoreName, str] = {
@@ -67,14 +60,10 @@ class Curves:
 
 
 def says_yes(p: ArrayLike, cutoff: float) -> NDArray[np.bool_]:
-    import numpy as np
-
     return np.asarray(p, dtype=np.float64) > cutoff + TOLERANCE
 
 
 def confusion(y: ArrayLike, p: ArrayLike, cutoff: float) -> Confusion:
-    import numpy as np
-
     positive, yes = np.asarray(y, dtype=bool), says_yes(p, cutoff)
     hits, positives, called = (int(np.count_nonzero(a)) for a in (positive & yes, positive, yes))
     return Confusion(len(yes) - positives - called + hits, called - hits, positives - hits, hits)
@@ -132,8 +121,6 @@ def row_losses(name: ScoreName, y: ArrayLike, p: ArrayLike, cutoff: float) -> Fl
     AUC and balanced error are not means over rows, so each row gets its influence on the score.
     For AUC that gives DeLong's covariance.
     """
-    import numpy as np
-
     positive, chance = np.asarray(y, dtype=bool), np.asarray(p, dtype=np.float64)
     match name:
         case "log_loss":
@@ -165,8 +152,6 @@ def curves(
     therefore holds many rows and some of each class. That stays so after subtracting the confusion
     matrix, because each side of the cutoff is binned on its own.
     """
-    import numpy as np
-
     by_class = _sorted_by_class(y, p)
     cutoff = min(max(cutoff, 0.0), 1.0)
     edges = [0.0, *sorted({cutoff, *_GRID}), 1.0]
@@ -225,8 +210,6 @@ def _has_both(positive: NDArray[np.bool_]) -> bool:
 
 
 def _sorted_by_class(y: ArrayLike, p: ArrayLike) -> tuple[Floats, Floats]:
-    import numpy as np
-
     positive, chance = np.asarray(y, dtype=bool), np.asarray(p, dtype=np.float64)
     return np.sort(chance.compress(~positive)), np.sort(chance.compress(positive))
 
@@ -238,8 +221,6 @@ def _twice_below(values: Floats, others: Floats) -> NDArray[np.intp]:
 
 def _misordered_shares(positive: NDArray[np.bool_], chance: Floats) -> Floats:
     """For each row, the share of the other class that is on the wrong side of it."""
-    import numpy as np
-
     order = chance.argsort()
     negatives, positives = order.compress(~positive[order]), order.compress(positive[order])
     low, high = chance[negatives], chance[positives]
@@ -251,8 +232,6 @@ def _misordered_shares(positive: NDArray[np.bool_], chance: Floats) -> Floats:
 
 def _influence(positive: NDArray[np.bool_], values: Floats, weight: float) -> Floats:
     """Row values for a score that averages two class means, each moving it by `weight`."""
-    import numpy as np
-
     rows, score = len(values), 0.0
     spread = np.empty(rows)
     for members in (np.flatnonzero(positive), np.flatnonzero(~positive)):

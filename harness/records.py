@@ -1,20 +1,19 @@
 """The frozen records that pass from stage to stage. Importing them costs no heavy library."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
+# Not lazy imports, which a dataclass sets off when it looks at its annotations.
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
     from numpy.typing import NDArray
 
-Predictions: TypeAlias = "NDArray[np.float64]"
+type Predictions = NDArray[np.float64]
 """The probability of the positive class, one value per row."""
 
 

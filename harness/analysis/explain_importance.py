@@ -46,7 +46,7 @@ class ShufflePlan:
         # A forest's sums differ in their last digits from one row to the next.
         rises = np.hstack(parts).round(12)
         errors = map(Sample(rises.shape[1], groups).standard_error, rises)
-        found = map(Importance, self.columns, rises.mean(axis=1).tolist(), errors)
+        found = map(Importance, self.columns, rises.mean(axis=1).tolist(), errors, strict=True)
         return tuple(sorted(found, key=lambda importance: -importance.increase))
 
 

@@ -66,7 +66,7 @@ class _Sampled:
         counts = np.bincount(codes)
         # Levels that tie are pooled alike, or their order of appearance would give the side away.
         common = counts > np.sort(np.append(counts, np.zeros(_MOST_LEVELS)))[-_MOST_LEVELS]
-        return np.where(common, common.cumsum(), 0.0)[codes]
+        return np.asarray(np.where(common, common.cumsum(), 0.0)[codes])
 
 
 def _most_unlike(

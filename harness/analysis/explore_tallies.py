@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from harness.metrics import Floats
 from harness.models import columns
 from harness.models.columns import Column
 
-Counts: TypeAlias = NDArray[np.int64]
+type Counts = NDArray[np.int64]
 
 
 @dataclass(frozen=True)

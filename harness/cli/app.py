@@ -10,13 +10,15 @@ import sys
 import traceback
 from pathlib import Path
 from typing import Annotated, NoReturn
+lazy from importlib.metadata import version
 
 import typer
 
 from harness.errors import EntryError, HarnessError
+lazy from harness.sandbox.template_process import head_start
 
-# Command, then "module:function" under harness.cli. Those modules import heavy libraries only
-# inside their functions, so that --help and a cached run stay quick.
+# Command, then "module:function" under harness.cli. Those modules import heavy libraries
+# lazily, so that --help and a cached run stay quick.
 COMMANDS = {
     "init": "init:init",
     "run": "run:run",
@@ -43,8 +45,6 @@ _OUR_BUG = 3
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
         print(f"harness {version('leaderboard-harness')}")
         raise typer.Exit
 
@@ -61,8 +61,6 @@ def choose_folder(
     """Score a class's binary classifiers, and write a leaderboard that anyone can reproduce."""
     context.obj = folder
     if context.invoked_subcommand in _RUN_ENTRIES:
-        from harness.sandbox.template_process import head_start
-
         context.with_resource(head_start())
 
 

@@ -7,6 +7,19 @@ import typer
 
 from harness.cli.options import Jobs, TrustEntries
 from harness.cli.progress import progress_bar
+lazy from harness.competition.config import read_competition
+lazy from harness.courses.gradescope import has_r, requirements
+lazy from harness.courses.similar_report import summary_text
+lazy from harness.courses.summaries import grades_text, import_text
+lazy from harness.phrases import counted, listed
+lazy from harness.pipeline.grades import FOLDER as GRADES
+lazy from harness.pipeline.grades import write_grades
+lazy from harness.pipeline.gradescope import write_autograder
+lazy from harness.pipeline.importing import import_download
+lazy from harness.pipeline.similar import FOLDER as SIMILAR
+lazy from harness.pipeline.similar import find_similar
+lazy from harness.reports.layout import paragraph
+lazy from harness.server.handover import hand_over
 
 
 def import_entries(
@@ -24,10 +37,6 @@ def import_entries(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would happen.")] = False,
 ) -> None:
     """Bring a Canvas or Moodle download, or a folder of repositories, into submissions/."""
-    from harness.competition.config import read_competition
-    from harness.courses.summaries import import_text
-    from harness.pipeline.importing import import_download
-
     results, unclaimed = import_download(
         read_competition(context.obj), path, prefix=prefix, overwrite=overwrite, dry_run=dry_run
     )
@@ -47,19 +56,12 @@ def grades(
     ] = False,
 ) -> None:
     """Turn the ranking into points, and write plain, Canvas and Moodle files into grades/."""
-    from harness.competition.config import read_competition
-    from harness.courses.summaries import grades_text
-    from harness.phrases import listed
-    from harness.pipeline.grades import FOLDER, write_grades
-    from harness.reports.layout import paragraph
-    from harness.server.handover import hand_over
-
     competition = read_competition(context.obj)
     live = hand_over(context.obj, final=True)
     done = write_grades(competition, roster, canvas, public=public)
     print(f"Grades from {done.source}/\n")
     print(grades_text(done.grades, done.marks, competition.rules.grades.possible), end="\n\n")
-    wrote = f"Wrote {listed(done.files)} into {context.obj / FOLDER}/."
+    wrote = f"Wrote {listed(done.files)} into {context.obj / GRADES}/."
     for line in (*done.notices, *live.notices, wrote):
         print(paragraph(line))
 
@@ -77,10 +79,6 @@ def similar(
     trust_entries: TrustEntries = False,
 ) -> None:
     """For the instructor: pairs of entries with near-identical code or predictions."""
-    from harness.competition.config import read_competition
-    from harness.courses.similar_report import summary_text
-    from harness.pipeline.similar import FOLDER, find_similar
-
     with progress_bar("Predicting") as show:
         found = find_similar(
             read_competition(context.obj),
@@ -90,7 +88,7 @@ def similar(
             trust_entries=trust_entries,
             show=show,
         )
-    print(f"{summary_text(found)}\n\nThe evidence is in {context.obj / FOLDER / 'report.txt'}.")
+    print(f"{summary_text(found)}\n\nThe evidence is in {context.obj / SIMILAR / 'report.txt'}.")
 
 
 def gradescope(
@@ -114,12 +112,6 @@ def gradescope(
     ] = False,
 ) -> None:
     """Write an autograder zip that scores entries on Gradescope, on the public rows."""
-    from harness.competition.config import read_competition
-    from harness.courses.gradescope import has_r, requirements
-    from harness.phrases import counted, listed
-    from harness.pipeline.gradescope import write_autograder
-    from harness.reports.layout import paragraph
-
     out = out or context.obj / "autograder.zip"
     packages = requirements(package or [])
     key = write_autograder(

@@ -6,6 +6,10 @@ from typing import Annotated
 import typer
 
 from harness.cli.options import EntryName, Params, TrustEntries
+lazy from harness.cli.progress import progress_bar
+lazy from harness.pipeline.explain import explain_entry
+lazy from harness.reports.explain import explanation_json, explanation_text
+lazy from harness.reports.text import printable
 
 
 def explain(
@@ -19,16 +23,10 @@ def explain(
     trust_entries: TrustEntries = False,
 ) -> None:
     """Show how an entry does on training and held-out rows, and what its model learned."""
-    from harness.cli.progress import progress_bar
-    from harness.pipeline.explain import explain_entry
-
     with progress_bar("Fits") as show:
         explanation, page = explain_entry(
             context.obj, entry, test=test, params=params, trust_entries=trust_entries, show=show
         )
-
-    from harness.reports.explain import explanation_json, explanation_text
-    from harness.reports.text import printable
 
     print(explanation_json(explanation) if as_json else f"{explanation_text(explanation)}\n")
     typer.echo(f"Page: {printable(os.path.relpath(page))}", err=as_json)

@@ -7,6 +7,9 @@ from typing import Annotated
 
 import typer
 
+lazy from harness.pipeline.explore import PAGES, explore_competition
+lazy from harness.reports.explore import exploration_text
+
 
 def explore(
     context: typer.Context,
@@ -20,9 +23,6 @@ def explore(
     as_json: Annotated[bool, typer.Option("--json", help="Print the numbers as JSON.")] = False,
 ) -> None:
     """Look at the training data: classes, missing values, each column, and how test rows differ."""
-    from harness.pipeline.explore import PAGES, explore_competition
-    from harness.reports.explore import exploration_text
-
     found = explore_competition(context.obj, top=top, columns=column or ())
     print(json.dumps(asdict(found), indent=2) if as_json else f"{exploration_text(found)}\n")
     print(f"Page: {context.obj / PAGES / 'index.html'}", file=sys.stderr if as_json else sys.stdout)

@@ -5,6 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
+lazy from harness.pipeline.init import init_competition
+lazy from harness.reports.setup import init_text
+
 
 def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, show_default=False)
@@ -76,9 +79,6 @@ def init(
       harness init DIR --data FILE --split 60/20/20 --target COLUMN
       harness init DIR --example
     """
-    from harness.pipeline.init import init_competition
-    from harness.reports.setup import init_text
-
     given = {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in context.params.items()

@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from harness.cli.options import Jobs, TrustEntries
 from harness.errors import InputError
-
-if TYPE_CHECKING:
-    from harness.server.instructor import Instructor
+lazy from harness.competition.config import read_competition
+lazy from harness.server.backup import back_up
+lazy from harness.server.database import Database
+lazy from harness.server.instructor import Instructor
+lazy from harness.server.serve import serve as run_server
+lazy from harness.server.submit import submit as send_entry
 
 teams = typer.Typer(help="The teams of a live competition, and their tokens.", no_args_is_help=True)
 live = typer.Typer(help="Look after a live competition, running or not.", no_args_is_help=True)
@@ -26,11 +29,7 @@ Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
 
 
 @contextmanager
-def _instructor(context: typer.Context) -> Iterator["Instructor"]:
-    from harness.competition.config import read_competition
-    from harness.server.database import Database
-    from harness.server.instructor import Instructor
-
+def _instructor(context: typer.Context) -> Iterator[Instructor]:
     competition = read_competition(context.obj)
     with closing(Database(competition.folder)) as database:
         yield Instructor(competition, database)
@@ -49,9 +48,7 @@ def serve(
             "`harness serve` needs the server extra.\n"
             'Install it from the folder of harness itself, with: pip install ".[server]"'
         )
-    from harness.server.serve import serve
-
-    serve(context.obj, host=host, port=port, jobs=jobs, trust_entries=trust_entries)
+    run_server(context.obj, host=host, port=port, jobs=jobs, trust_entries=trust_entries)
 
 
 def submit(
@@ -67,9 +64,7 @@ def submit(
     ] = False,
 ) -> None:
     """Send an entry to a live competition, and print its public score."""
-    from harness.server.submit import submit
-
-    submit(entry, server, token, wait=not no_wait)
+    send_entry(entry, server, token, wait=not no_wait)
 
 
 @teams.command()
@@ -182,8 +177,6 @@ def backup(
     out: Annotated[Path, typer.Argument(metavar="OUT", help="A new folder.")],
 ) -> None:
     """Copy the database and every upload. The server may keep running."""
-    from harness.server.backup import back_up
-
     with _instructor(context) as instructor:
         back_up(instructor.database, out)
     print(f"Backed up to {out}.")

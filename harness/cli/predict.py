@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from harness.cli.options import EntryName, Params, TrustEntries
+lazy from harness.pipeline.predict import predict_rows
+lazy from harness.reports.predictions import predictions_text
 
 
 def predict(
@@ -20,8 +22,5 @@ def predict(
     trust_entries: TrustEntries = False,
 ) -> None:
     """Fit an entry on the training rows, and write the probability and class of new rows."""
-    from harness.pipeline.predict import predict_rows
-    from harness.reports.predictions import predictions_text
-
     rows = predict_rows(context.obj, entry, table, out, params=params, trust_entries=trust_entries)
     print(predictions_text(rows, str(out)))

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 
+lazy from rich import progress
+lazy from rich.console import Console
+
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
@@ -13,9 +16,6 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
 
         @cache
         def start() -> Callable[..., None]:
-            from rich import progress
-            from rich.console import Console
-
             bar = progress.Progress(
                 progress.TextColumn(label, markup=False),
                 progress.BarColumn(),

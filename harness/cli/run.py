@@ -8,6 +8,10 @@ import typer
 
 from harness.cli.options import Jobs, TrustEntries
 from harness.cli.progress import progress_bar
+lazy from harness.pipeline.run import RunOptions, run_competition
+lazy from harness.reports.layout import paragraph
+lazy from harness.sandbox.template_process import head_start
+lazy from harness.server.handover import hand_over
 
 
 def run(
@@ -27,12 +31,7 @@ def run(
     trust_entries: TrustEntries = False,
 ) -> None:
     """Score every entry and write the leaderboard."""
-    from harness.sandbox.template_process import head_start
-
     context.with_resource(head_start(wanted=no_cache or not final))
-    from harness.pipeline.run import RunOptions, run_competition
-    from harness.server.handover import hand_over
-
     live = hand_over(context.obj, final=final)
     options = RunOptions(jobs, trials, final, not no_cache, scheduler, trust_entries, live.embargo)
     with progress_bar("Scoring") as show:
@@ -41,8 +40,6 @@ def run(
         )
     print(outcome.text, end="\n\n")
     if notices := [*outcome.notices, *live.notices]:
-        from harness.reports.layout import paragraph
-
         print(*map(paragraph, notices), sep="\n", end="\n\n")
     published = outcome.competition.published(final=final).name
     print(f"Leaderboard: {context.obj / published / 'index.html'} (also .json, .csv and .md)")

@@ -7,6 +7,10 @@ import typer
 
 from harness.cli.options import EntryName, Jobs, TrustEntries
 from harness.cli.progress import progress_bar
+lazy from harness.phrases import counted
+lazy from harness.pipeline.tune import tune_entry
+lazy from harness.reports.text import printable
+lazy from harness.reports.tuning import search_text
 
 
 def tune(
@@ -24,8 +28,6 @@ def tune(
     trust_entries: TrustEntries = False,
 ) -> None:
     """Search an entry's search_space on folds of the training rows."""
-    from harness.pipeline.tune import tune_entry
-
     try:
         with progress_bar("Trials") as show:
             tuned = tune_entry(
@@ -34,10 +36,6 @@ def tune(
     except KeyboardInterrupt:
         typer.echo("Finished trials are saved. Run the command again to go on.", err=True)
         raise
-
-    from harness.phrases import counted
-    from harness.reports.text import printable
-    from harness.reports.tuning import search_text
 
     if tuned.resumed:
         print(f"Went on from {counted(tuned.resumed, 'saved trial')}.")

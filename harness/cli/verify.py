@@ -6,6 +6,10 @@ import typer
 
 from harness.cli.options import Jobs, TrustEntries
 from harness.cli.progress import progress_bar
+lazy from harness.phrases import counted
+lazy from harness.pipeline.verify import verify_competition
+lazy from harness.reports.layout import paragraph
+lazy from harness.server.handover import stand_ins
 
 
 def verify(
@@ -15,11 +19,6 @@ def verify(
     trust_entries: TrustEntries = False,
 ) -> None:
     """Refit every entry without the cache, and compare with the manifest."""
-    from harness.phrases import counted
-    from harness.pipeline.verify import verify_competition
-    from harness.reports.layout import paragraph
-    from harness.server.handover import stand_ins
-
     with progress_bar("Refitting") as show:
         found = verify_competition(
             context.obj,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[im
 
 from harness.competition.digests import Hashed, array_digests, digest
 from harness.tables.memory import room_for
-from harness.tables.threads import for_each, once
+from harness.tables.threads import for_each
 
 # A few long columns gain nothing from sharing a block. Past 100 blocks, pandas warns of them.
 _LONG, _FEW = 100_000, 50
@@ -33,7 +34,7 @@ class Blocks:
                 found[place] = values
         return found
 
-    def take(self, rows: NDArray[np.int64]) -> "Blocks":
+    def take(self, rows: NDArray[np.int64]) -> Blocks:
         if len(rows) == self.size and (rows[1:] > rows[:-1]).all():
             return self
 
@@ -47,7 +48,7 @@ class Blocks:
 
         return Blocks(len(rows), self.names, for_each(taken, self.blocks, len(rows)))
 
-    def beside(self, names: Sequence[str], arrays: Iterable[Any]) -> "Blocks":
+    def beside(self, names: Sequence[str], arrays: Iterable[Any]) -> Blocks:
         """With these pandas arrays as further columns."""
         more = [(values, [place]) for place, values in enumerate(arrays, len(self.names))]
         return Blocks(self.size, [*self.names, *names], [*self.blocks, *more])
@@ -61,7 +62,7 @@ class Blocks:
         )
         return frame
 
-    @once
+    @cached_property
     def hashes(self) -> list[Hashed]:
         """One for each name."""
         return array_digests(self.arrays(), self.size)

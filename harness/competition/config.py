@@ -48,7 +48,7 @@ def _read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise InputError(_not_found(path.parent)) from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None

@@ -41,7 +41,7 @@ class Part:
     columns: Blocks
     ids: Text | None
     counts: Counts | None
-    labels: "pd.Series[str] | None" = None
+    labels: pd.Series[str] | None = None
     codes: NDArray[np.int64] | None = None
     """1, 0 or UNLABELLED."""
 

@@ -31,7 +31,7 @@ def open_table(
     return cells
 
 
-def labels_of(cells: Cells, column: str) -> "pd.Series[str]":
+def labels_of(cells: Cells, column: str) -> pd.Series[str]:
     return pd.Series(to_pandas(cells.text(column)), name=column)
 
 

@@ -54,7 +54,7 @@ def time_ranks(train: Cells, name: str, rows: NDArray[np.int64]) -> NDArray[np.i
             "gives this row no place in time",
             "Fill it in, or remove time under [tuning] in competition.toml",
         )
-    return np.unique(times, return_inverse=True)[1].astype(np.int64)
+    return np.asarray(np.unique(times, return_inverse=True)[1], np.int64)
 
 
 def _find(train: Cells, name: str, setting: str) -> str:

@@ -1,15 +1,13 @@
 """Folds of the training rows: stratified, grouped or in time order."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.errors import InputError
 from harness.records import Split
 
-Rows: TypeAlias = NDArray[np.int64]
-Fold: TypeAlias = tuple[Rows, Rows]
+type Rows = NDArray[np.int64]
+type Fold = tuple[Rows, Rows]
 """Positions of the rows to fit on, then of the rows held out."""
 
 _CLASSES = ("negative", "positive")

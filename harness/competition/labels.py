@@ -41,7 +41,7 @@ class Classes:
     negative_name: str
 
     def encode(
-        self, labels: "pd.Series[Any]", name: str, rows: Sequence[int] | NDArray[np.int64] = ()
+        self, labels: pd.Series[Any], name: str, rows: Sequence[int] | NDArray[np.int64] = ()
     ) -> NDArray[np.int64]:
         """1, 0 or UNLABELLED for each row. `name` and `rows` place a fault in its file."""
         places, spellings = pd.factorize(labels)
@@ -49,7 +49,7 @@ class Classes:
         if None in codes:
             stranger = codes.index(None)
             where = np.flatnonzero(places == stranger)
-            row = f", row {rows[where[0]]}" if len(rows) else ""
+            row = f", row {rows[int(where[0])]}" if len(rows) else ""
             more = f" (and in {len(where) - 1:,} more rows)" if len(where) > 1 else ""
             label = quoted(spellings[stranger])
             raise InputError(
@@ -69,7 +69,7 @@ class Classes:
         return 0 if self.negative is None or key in self.negative else None
 
 
-def resolve_classes(labels: "pd.Series[Any]", rules: DataRules, name: str) -> Classes:
+def resolve_classes(labels: pd.Series[Any], rules: DataRules, name: str) -> Classes:
     """From the rules and the training labels alone."""
     rest = rules.negative == "rest"
     positive = _by_key(rules.positive)
@@ -114,7 +114,7 @@ def resolve_classes(labels: "pd.Series[Any]", rules: DataRules, name: str) -> Cl
     )
 
 
-def one_spelling(labels: "pd.Series[Any]") -> ExtensionArray:
+def one_spelling(labels: pd.Series[Any]) -> ExtensionArray:
     """Each label in the commonest spelling of its class."""
     usual: dict[str, str] = {}
     for spelling in labels.value_counts().index:

@@ -190,7 +190,7 @@ def _counts(source: Path | bytes, name: str, rules: DataRules, train: Part) -> C
     return Counts(table, vocabulary)
 
 
-def _y(part: Part, rules: DataRules) -> "pd.Series[int]":
+def _y(part: Part, rules: DataRules) -> pd.Series[int]:
     assert part.codes is not None
     return pd.Series(part.codes[part.labelled], name=rules.target, copy=False)
 

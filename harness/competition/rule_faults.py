@@ -1,20 +1,16 @@
 """Put what is wrong with a competition's settings into plain sentences, one per setting."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeGuard, get_args, get_origin
+from typing import Any, TypeGuard, get_args, get_origin
 
 from pydantic import BaseModel
+lazy from pydantic import ValidationError
+lazy from pydantic_core import ErrorDetails
 
 from harness.competition.rules import Rules
 from harness.errors import did_you_mean
-
-if TYPE_CHECKING:
-    from pydantic import ValidationError
-    from pydantic_core import ErrorDetails
 
 _TOP = "at the top, before the first [table]"
 _EXPECTED = {

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn.model_selection import train_test_split
 
 from harness.competition.digests import digest, keyed, shuffled_order
 from harness.errors import InputError
@@ -87,8 +88,6 @@ class Draw:
             return _afresh(rows, _whole_groups(groups[rows], share, by, key, option), key)
         if isinstance(self.seed, bytes):
             return _secret_part(rows, share, by, keyed(self.seed, name))
-        from sklearn.model_selection import train_test_split
-
         kept, drawn = train_test_split(rows, test_size=share, random_state=self.seed, stratify=by)
         return kept, drawn
 

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from harness.courses.origins import Origin
 from harness.courses.points import Grade
@@ -11,8 +10,6 @@ from harness.courses.roster import Student
 from harness.entries.names import squashed, team_key
 from harness.errors import InputError, did_you_mean
 from harness.phrases import listed
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -114,7 +111,7 @@ def _spellings(student: Student) -> list[str]:
     return sorted(set(map(squashed, (*orders, *accounts))))
 
 
-def _unique(pairs: Iterable[tuple[str, T]]) -> dict[str, T]:
+def _unique[T](pairs: Iterable[tuple[str, T]]) -> dict[str, T]:
     everything = list(pairs)
     counts = Counter(key for key, _ in everything)
     return {key: value for key, value in everything if key and counts[key] == 1}

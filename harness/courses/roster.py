@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.entries.names import squashed
 from harness.errors import InputError
 from harness.phrases import listed
+lazy from harness.tables.read import read_table
 
 # For each field, the headers that may hold it, best first.
 _HEADERS = {
@@ -48,7 +49,7 @@ class Student:
         words = " ".join(sorted(map(squashed, self.name.replace(",", " ").split())))
         return [key for key in (*found, ("name", words)) if key[1]]
 
-    def contradicts(self, other: "Student") -> bool:
+    def contradicts(self, other: Student) -> bool:
         pairs = ((getattr(self, field), getattr(other, field)) for field in IDENTIFIERS)
         return any(
             ours and theirs and ours.casefold() != theirs.casefold() for ours, theirs in pairs
@@ -56,8 +57,6 @@ class Student:
 
 
 def read_roster(path: Path) -> list[Student]:
-    from harness.tables.read import read_table
-
     known = [header for headers in _HEADERS.values() for header in headers]
     table = read_table(path, str(path), as_text=True, expect=known)
     columns = student_columns(list(table.columns))

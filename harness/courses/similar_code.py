@@ -11,7 +11,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress, groupby
-from typing import TypeAlias
 
 import numpy as np
 from copydetect import utils as copydetect  # type: ignore[import-untyped]
@@ -20,7 +19,7 @@ from numpy.typing import NDArray
 from harness.courses.code_tokens import Token, entry_tokens
 from harness.records import Entry
 
-Places: TypeAlias = NDArray[np.int64]
+type Places = NDArray[np.int64]
 
 RUN = 10
 """How many tokens in a row make a match."""

@@ -59,7 +59,7 @@ def match_runs(
     if count < 2:
         return Agreements()
     values = np.array([_sample(run) for run in (*runs, *starters)])
-    correlations = np.corrcoef(values)[:count]
+    correlations = np.asarray(np.corrcoef(values))[:count]
     alike = correlations >= LEAST_CORRELATION
     refit = np.array([run.refit for run in runs])
     plain = refit & [run.team not in distinctive for run in runs]

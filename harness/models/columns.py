@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from harness.errors import did_you_mean
 from harness.metrics import Floats
 
-Column: TypeAlias = "pd.Series[Any]"
+type Column = pd.Series[Any]
 
 _NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean"}
 
@@ -73,7 +73,7 @@ def numbers(column: Column) -> Floats:
         return np.asarray(times.total_seconds(), dtype=np.float64) / 86_400
     try:
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             f'"{column.name}" holds text, such as "{column.dropna().iloc[0]}", where numbers are '
             "needed."

@@ -91,7 +91,7 @@ class Logit(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         second = self.decision_function(X) > 0
-        return self.classes_[second.astype(np.intp)]
+        return np.asarray(self.classes_[second.astype(np.intp)])
 
     def __sklearn_tags__(self) -> Any:
         tags = frames.accept_any_table(super().__sklearn_tags__())

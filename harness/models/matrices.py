@@ -1,7 +1,7 @@
 """Columns gathered into a matrix, dense or sparse."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from scipy import sparse
 
 from harness.metrics import Floats
 
-Matrix: TypeAlias = Any
+type Matrix = Any
 """A two-dimensional float array, dense or scipy's sparse."""
 
 

@@ -4,8 +4,6 @@ statsmodels' and scikit-learn's Newton solvers take about twice as long, and nei
 direction of separation, or starts from the step that forward selection has already worked out.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

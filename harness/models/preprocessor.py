@@ -35,10 +35,10 @@ class _Number:
         if columns.is_counts(column):
             # Centring would fill in the zeros.
             stored = _stored(column)[1]
-            mean = stored.sum() / len(column)
-            squares = ((stored - mean) ** 2).sum() + (len(column) - len(stored)) * mean**2
+            mean = float(stored.sum()) / len(column)
+            spread = ((stored - mean) ** 2).sum() + (len(column) - len(stored)) * mean**2
             varies = np.ptp(stored) > 0 if len(stored) == len(column) else stored.any()
-            return cls(name, 0.0, 0.0, np.sqrt(squares / len(column)) if scale and varies else 1.0)
+            return cls(name, 0.0, 0.0, np.sqrt(spread / len(column)) if scale and varies else 1.0)
         values = columns.numbers(column)
         known = np.isfinite(values)
         complete = known.all()

@@ -103,7 +103,7 @@ class DropCollinear(_Selector):
             if factors[worst] > _LARGEST_SAFE_VIF:
                 inverse = np.linalg.inv(correlation[np.ix_(left, left)])
             else:
-                inverse = _without(inverse, worst)
+                inverse = _without(inverse, int(worst))
 
         self.dropped_ = {names[at]: factor for at, factor in gone.items() if not protected[at]}
         self.selected_ = [name for name in names if name not in self.dropped_]

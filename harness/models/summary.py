@@ -87,7 +87,7 @@ def summarise(
     right_side = partial(_right_side, names, estimates, standardised or {})
     errors = [None] * len(names) if standard_errors is None else standard_errors
     return Summary(
-        coefficients=tuple(map(_coefficient, names, estimates, errors)),
+        coefficients=tuple(map(_coefficient, names, estimates, errors, strict=True)),
         rows=rows,
         log_likelihood=log_likelihood,
         deviance=-2 * log_likelihood,

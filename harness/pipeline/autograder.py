@@ -83,7 +83,7 @@ def _separate_user(root: Path, work: Path) -> dict[str, Any]:
         subprocess.run(command, check=True, cwd="/", capture_output=True, **as_user)
         for path in (work, *work.rglob("*")):
             os.chown(path, ENTRY_USER, ENTRY_USER)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         print("Entries cannot run as a separate user here, so the kernel must confine them.")
         return {}
     return as_user

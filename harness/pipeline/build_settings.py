@@ -11,6 +11,7 @@ from harness.errors import InputError
 from harness.pipeline.fitting import require_ok
 from harness.records import Entry, Form, Run, Split, Status
 from harness.sandbox.runner import Runner
+lazy from harness.pipeline.tuning import search_params
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def parse_params(typed: str | None, entry: Entry) -> dict[str, Any] | None:
         return None
     try:
         params = _parse(typed.strip())
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
         params = None
     if not isinstance(params, dict) or not all(isinstance(name, str) for name in params):
         raise InputError(
@@ -71,8 +72,6 @@ def choose_settings(
     params: dict[str, Any] | None,
 ) -> BuildSettings:
     """Those typed, or else the ones that `run` would use: tuned, if the competition tunes."""
-    from harness.pipeline.tuning import search_params
-
     if params is not None:
         return BuildSettings(params)
     trials = competition.rules.tuning.trials

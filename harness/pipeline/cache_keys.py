@@ -7,6 +7,7 @@ from harness.pipeline.marking import Marking
 from harness.records import Entry, Form
 from harness.sandbox.versions import installed_versions, source_digest
 from harness.store.cache import digest_of
+lazy from harness.pipeline.tuning import may_have_space
 
 # The rooms whose code can change what a fit predicts.
 _FITTING_ROOMS = ("competition", "entries", "models", "sandbox", "worker")
@@ -34,8 +35,6 @@ def fit_key(
 
 
 def _search_settings(competition: Competition, entry: Entry, trials: int) -> object:
-    from harness.pipeline.tuning import may_have_space
-
     if not may_have_space(entry):
         return None
     scoring = competition.rules.scoring

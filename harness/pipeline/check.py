@@ -1,10 +1,10 @@
 """A team's rehearsal: the real worker, on training data only."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from numpy.typing import ArrayLike
 
 from harness.competition.config import read_competition
 from harness.competition.rules import Competition
@@ -16,12 +16,8 @@ from harness.pipeline.one_entry import open_for_entry
 from harness.records import Entry, Form, Predictions
 from harness.sandbox.runner import Runner
 from harness.scoring.rehearsal import Comparison, Rehearsal
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from harness.competition.folds import Rows
-    from harness.competition.loading import Data
+lazy from harness.competition.folds import Rows
+lazy from harness.competition.loading import Data
 
 
 def check_entry(
@@ -53,6 +49,7 @@ def _rehearse(
     runner: Runner,
     show: ShowProgress,
 ) -> Rehearsal:
+    # Imported here, while the sandbox warms up on another core.
     import numpy as np
 
     from harness.competition.folds import describe_folds, make_folds

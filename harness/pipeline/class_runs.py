@@ -1,12 +1,9 @@
 """Run a whole class, and rank it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeAlias
 
 from harness.competition.example import is_example_entry
 from harness.competition.rules import Competition
@@ -17,12 +14,11 @@ from harness.pipeline.opening import Isolation, open_sandbox
 from harness.records import Answers, Entry, Form, Run
 from harness.sandbox.runner import Runner, in_parallel
 from harness.store.cache import digest_of
+lazy from harness.competition.loading import Data, load_data
+lazy from harness.scoring.leaderboard import Leaderboard
+lazy from harness.scoring.rank import rank_entries
 
-if TYPE_CHECKING:
-    from harness.competition.loading import Data
-    from harness.scoring.leaderboard import Leaderboard
-
-ShowProgress: TypeAlias = Callable[[int, int], None]
+type ShowProgress = Callable[[int, int], None]
 
 _SLOW_MODELS = re.compile(rb"Forest|Trees|Boost|Bagging|Search|SVC|MLP|LGBM|XGB|Stacking")
 
@@ -47,8 +43,6 @@ def open_class(
     with open_sandbox(
         competition, jobs=jobs, isolation=isolation, scheduler=scheduler, preload=preload
     ) as runner:
-        from harness.competition.loading import load_data
-
         data = load_data(competition)
         runner.hand(data.split)
         yield runner, data
@@ -102,8 +96,6 @@ def rank_class(
     final: bool,
     embargo: Embargo | None,
 ) -> Leaderboard:
-    from harness.scoring.rank import rank_entries
-
     rules = competition.rules
     return rank_entries(
         map(as_rivals_see, runs) if embargo else runs,

@@ -7,6 +7,7 @@ from pathlib import Path
 from harness.entries.find import read_entry
 from harness.entries.names import team_key
 from harness.records import Entry, Run, Status
+lazy from harness.courses.aliases import FAILURE_REASONS
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,6 @@ class Embargo:
 
 def as_rivals_see(run: Run) -> Run:
     """A message may quote the entry's code or output. That and its parameters are its team's."""
-    from harness.courses.aliases import FAILURE_REASONS
-
     if run.status is Status.OK:
         return Run(run.team, run.status, predictions=run.predictions, refit=run.refit)
     return Run(run.team, run.status, FAILURE_REASONS[run.status])

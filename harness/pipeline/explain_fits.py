@@ -1,7 +1,5 @@
 """The fits behind an explanation. Only predictions and coefficients come back from them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial

@@ -1,11 +1,9 @@
 """From one entry to its Run: the cache, tuning and the fit."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from harness.competition.rules import Competition
 from harness.errors import EntryError
@@ -14,9 +12,10 @@ from harness.pipeline.marking import Marking
 from harness.records import Entry, Form, Job, Run, Status
 from harness.sandbox.runner import Runner
 from harness.store.cache import load_run, save_run
-
-if TYPE_CHECKING:
-    from harness.competition.loading import Data
+lazy from harness.competition.loading import Data
+lazy from harness.entries.predictions import match_predictions
+lazy from harness.pipeline.tuning import search_params
+lazy from harness.reports.failure import failure_text
 
 _LONGEST_PARAMS = 10_000
 
@@ -50,8 +49,6 @@ def fit_job(
 def require_ok(run: Run) -> Run:
     if run.status is Status.OK:
         return run
-    from harness.reports.failure import failure_text
-
     raise EntryError(failure_text(run))
 
 
@@ -77,14 +74,10 @@ def run_entry(
     ):
         return known
     if entry.form is Form.PREDICTIONS:
-        from harness.entries.predictions import match_predictions
-
         run = match_predictions(entry, data.test_ids, data.id_name)
     else:
         search = Run(entry.team, Status.OK)
         if trials:
-            from harness.pipeline.tuning import search_params
-
             search = search_params(competition, data.split, entry, runner, trials, cores)
         run = fit_after_search(competition, entry, runner, search)
     if keep:
@@ -126,6 +119,6 @@ def fit_after_search(competition: Competition, entry: Entry, runner: Runner, sea
 def _is_publishable(value: object) -> bool:
     try:
         text = json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return len(text) <= _LONGEST_PARAMS and text.count(b"[") + text.count(b"{") <= 100

@@ -11,6 +11,7 @@ from harness.phrases import listed
 from harness.pipeline.last_run import LastRun
 from harness.records import Entry
 from harness.store.manifest import Manifest, read_manifest, rule_digests
+lazy from harness.competition.loading import load_data
 
 _FILE = "leaderboard.json"
 
@@ -91,8 +92,6 @@ def _changed_inputs(
     changed = then.changed_rules(rule_digests(competition.rules))
     if settings := [name for name in changed if name != "title"]:
         return [f"Changed in {RULES_FILE}: {listed(settings)}."]
-    from harness.competition.loading import load_data
-
     now = load_data(competition).digests(final)
     tables = [name for name, digest in now.items() if then.data_sha256.get(name) != digest]
     return [f"Changed: {listed(tables)}."] if tables else []

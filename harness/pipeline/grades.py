@@ -14,6 +14,7 @@ from harness.entries.names import team_key
 from harness.errors import InputError
 from harness.pipeline.graded_ranking import graded_ranking
 from harness.store.publish import publish
+lazy from harness.courses.canvas_export import filled_canvas_export
 
 FOLDER = "grades"
 _WRITTEN = ("teams.csv", "grades.csv", "canvas.csv", "moodle.csv")
@@ -53,8 +54,6 @@ def write_grades(
         "grades.csv": gradebooks.students_file(marks),
     }
     if export:
-        from harness.courses.canvas_export import filled_canvas_export
-
         files["canvas.csv"], notices = filled_canvas_export(
             export, marks, assignment, rules.possible
         )

@@ -64,5 +64,5 @@ def _is_autograder(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return KEY in archive.namelist()
-    except (OSError, zipfile.BadZipFile):
+    except OSError, zipfile.BadZipFile:
         return False

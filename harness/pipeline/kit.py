@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 import pandas as pd
 
@@ -19,8 +18,6 @@ from harness.competition.starter import STARTER
 from harness.errors import InputError
 from harness.reports.kit_readme import kit_readme
 from harness.tables.write import csv_bytes, csv_pieces
-
-Csv = TypeVar("Csv")
 
 
 def write_kit(folder: Path, out: Path) -> Overview:
@@ -41,7 +38,7 @@ def kit_files(competition: Competition, data: Data) -> dict[str, bytes]:
     return _files(competition, data, csv_bytes)
 
 
-def _files(
+def _files[Csv](
     competition: Competition, data: Data, as_csv: Callable[[pd.DataFrame], Csv]
 ) -> dict[str, bytes | Csv]:
     if not len(data.split.X_test):

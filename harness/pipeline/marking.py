@@ -1,13 +1,13 @@
 """What ranking needs of the tables. It is cached, so that a fitted class is ranked without them."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
+
+lazy import numpy as np
 
 from harness.records import Answers
 from harness.store.cache import recall, remember
@@ -41,8 +41,6 @@ class _Recalled:
 
 def save_marking(path: Path, key: str, marking: Marking) -> None:
     """`key` must rest on the content of the file that holds the labels, and be kept nowhere."""
-    import numpy as np
-
     answers = marking.answers
     assert answers is not None
     hashes = {
@@ -57,8 +55,6 @@ def save_marking(path: Path, key: str, marking: Marking) -> None:
 
 
 def load_marking(path: Path, key: str) -> Marking | None:
-    import numpy as np
-
     if (content := recall(path, key)) is None:
         return None
     header, _, numbers = _masked(content, key).partition(b"\n")
@@ -71,7 +67,5 @@ def load_marking(path: Path, key: str) -> Marking | None:
 
 def _masked(content: bytes, key: str) -> bytes:
     """Its own inverse. A folder that is passed on without its labels must not have them here."""
-    import numpy as np
-
     mask = hashlib.shake_256(key.encode()).digest(len(content))
     return (np.frombuffer(content, np.uint8) ^ np.frombuffer(mask, np.uint8)).tobytes()

@@ -1,19 +1,14 @@
 """The sandbox and the data of a command that works on one entry."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from harness.competition.rules import Competition
 from harness.pipeline.class_runs import class_isolation
 from harness.pipeline.opening import Isolation, open_sandbox, will_confine
 from harness.records import Entry
 from harness.sandbox.runner import Runner
-
-if TYPE_CHECKING:
-    from harness.competition.loading import Data
+lazy from harness.competition.loading import Data, load_data
 
 
 @contextmanager
@@ -28,8 +23,6 @@ def open_for_entry(
     """In a kit the code is the team's own, and runs on any machine."""
     isolation: Isolation = "trusted" if trust_entries else "preferred"
     with open_sandbox(competition, jobs=jobs, isolation=isolation, preload=preload) as runner:
-        from harness.competition.loading import load_data
-
         data = load_data(competition)
         if data.answers is not None:
             # Whoever has the test labels is looking at someone else's code: refuse as `run` does.

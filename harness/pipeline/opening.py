@@ -12,6 +12,8 @@ from harness.sandbox.environment import PACKAGE
 from harness.sandbox.kernel import confinement_obstacle
 from harness.sandbox.runner import Runner
 from harness.sandbox.template_process import head_start
+lazy from harness.sandbox.cluster import ClusterSandbox
+lazy from harness.sandbox.local import LocalSandbox
 
 Isolation = Literal["required", "preferred", "trusted"]
 
@@ -62,14 +64,10 @@ def open_sandbox(
     """Enter this before reading tables, so that the template warms meanwhile."""
     confine, hidden = will_confine(isolation, scheduler), _hidden_paths(competition)
     if scheduler:
-        from harness.sandbox.cluster import ClusterSandbox
-
         with ClusterSandbox(scheduler, confine=confine, hidden=hidden) as cluster:
             yield cluster
     else:
         with head_start():
-            from harness.sandbox.local import LocalSandbox
-
             slots = jobs or _usable_cores()
             local = LocalSandbox(slots=slots, confine=confine, hidden=hidden, preload=preload)
         with local:

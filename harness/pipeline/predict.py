@@ -1,11 +1,9 @@
 """`harness predict`: fit an entry on the training rows, and write its word on new ones."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from harness.competition.config import read_competition
 from harness.competition.rules import Competition
@@ -17,9 +15,7 @@ from harness.records import Entry, Form
 from harness.reports.predictions import PredictedRows, predictions_csv
 from harness.sandbox.runner import Runner
 from harness.store.files import write_atomically
-
-if TYPE_CHECKING:
-    from harness.competition.loading import Data
+lazy from harness.competition.loading import Data
 
 # Separation, say, makes the probabilities worthless, and the entry's log is not shown.
 _FIT_WARNING = re.compile(r"\bFitWarning: (.+)")

@@ -10,6 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from pydantic import TypeAdapter
+lazy from filelock import FileLock, Timeout
 
 from harness.competition.config import read_competition
 from harness.competition.rules import Competition
@@ -33,6 +34,9 @@ from harness.reports.failure import log_text
 from harness.sandbox.versions import forget_versions
 from harness.scoring.leaderboard import Leaderboard
 from harness.store.logs import log_path, prepare_logs, write_log
+lazy from harness.pipeline.publishing import publish_run
+lazy from harness.reports.pages.leaderboard import compile_templates
+lazy from harness.reports.terminal import leaderboard_text
 
 
 @dataclass(frozen=True)
@@ -119,9 +123,6 @@ def run_competition(
                     show,
                     meanwhile=partial(_get_ready, data, last),
                 )
-        from harness.pipeline.publishing import publish_run
-        from harness.reports.terminal import leaderboard_text
-
         board = rank_class(
             competition, marking, runs, isolated, final=options.final, embargo=options.embargo
         )
@@ -154,8 +155,6 @@ def _logged(competition: Competition, run: Run) -> Run:
 
 def _get_ready(marking: Marking, last: LastRun) -> None:
     """What publishing needs and can have before the fits end, when a core may be idle."""
-    from harness.reports.pages.leaderboard import compile_templates
-
     for module in ("scoring.rank", "pipeline.publishing", "reports.terminal"):
         importlib.import_module(f"harness.{module}")
     compile_templates()
@@ -172,8 +171,6 @@ def _wait_turn(
     competition: Competition, say: Callable[[str], object] | None, held: ExitStack
 ) -> None:
     """Waits until no other run is at work in this folder. Others then wait until `held` closes."""
-    from filelock import FileLock, Timeout
-
     competition.cache.mkdir(exist_ok=True)
     lock = FileLock(competition.cache / "run.lock")
     try:

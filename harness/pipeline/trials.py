@@ -3,6 +3,7 @@
 from harness.competition.config import RULES_FILE
 from harness.competition.rules import Competition
 from harness.errors import InputError
+lazy from harness.store.manifest import read_manifest, rule_digests
 
 
 def tuning_trials(competition: Competition, asked: int | None, *, final: bool) -> int:
@@ -23,8 +24,6 @@ def tuning_trials(competition: Competition, asked: int | None, *, final: bool) -
 
 def _trials_given(competition: Competition) -> int | None:
     """Those of the public run, unless the rule has been changed since."""
-    from harness.store.manifest import read_manifest, rule_digests
-
     try:
         public = read_manifest(competition.published(final=False))
     except InputError:

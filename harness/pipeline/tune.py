@@ -1,11 +1,8 @@
 """A team's own search: on all cores, saved trial by trial, and resumed where it stopped."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from harness.analysis.search import Search
 from harness.competition.config import read_competition
@@ -19,10 +16,9 @@ from harness.sandbox.runner import Runner
 from harness.sandbox.versions import package_versions, source_digest
 from harness.store.cache import digest_of
 from harness.store.publish import publish
-
-if TYPE_CHECKING:
-    from harness.competition.loading import Data
-    from harness.worker.tuning.trial import Trial
+lazy from harness.competition.loading import Data
+lazy from harness.pipeline.tuning import why_all_failed
+lazy from harness.worker.tuning.trial import Trial
 
 DEFAULT_TRIALS = 50
 
@@ -110,8 +106,6 @@ def _tune(
 
 
 def _require_result(entry: Entry, run: Run, ended: list[Trial]) -> None:
-    from harness.pipeline.tuning import why_all_failed
-
     if not require_ok(run).values.get("searching"):
         raise _no_space(entry)
     if fault := why_all_failed(ended):

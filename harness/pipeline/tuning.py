@@ -60,7 +60,7 @@ def run_search(
         try:
             text = json.dumps(event, allow_nan=False, ensure_ascii=False)
             trial = _TRIAL.validate_json(text.encode(errors="replace"))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return
         if trial.number == DEFAULTS + len(ended) and trial.number < trials:
             on_trial(trial)

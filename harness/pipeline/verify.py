@@ -97,7 +97,7 @@ def _hand_ins(manifest: Manifest) -> dict[str, str]:
 def _read_json(published: Path) -> Any:
     try:
         return json.loads((published / "leaderboard.json").read_bytes())
-    except (FileNotFoundError, ValueError, RecursionError):
+    except FileNotFoundError, ValueError, RecursionError:
         return None
 
 

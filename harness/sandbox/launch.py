@@ -4,12 +4,10 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from io import BufferedReader
-from typing import IO, TYPE_CHECKING, Protocol
+from typing import IO, Protocol
 
 from harness.records import Split
-
-if TYPE_CHECKING:
-    from harness.sandbox.warden import Allowance, Ending
+lazy from harness.sandbox.warden import Allowance, Ending
 
 
 @dataclass(frozen=True)
@@ -17,7 +15,7 @@ class Launched:
     orders: IO[bytes]
     replies: BufferedReader
     log: IO[bytes]
-    wait: "Callable[[], Ending]"
+    wait: Callable[[], Ending]
     abandon: Callable[[], object]
     """Stops the job early; `wait` must still follow."""
 
@@ -25,6 +23,6 @@ class Launched:
 class Launcher(Protocol):
     def hand(self, split: Split) -> None: ...
 
-    def launch(self, allowance: "Allowance") -> AbstractContextManager[Launched]: ...
+    def launch(self, allowance: Allowance) -> AbstractContextManager[Launched]: ...
 
     def close(self) -> None: ...

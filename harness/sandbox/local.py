@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from harness.records import Job, Run, Split
 from harness.sandbox.launch import Launcher
@@ -16,9 +16,9 @@ from harness.sandbox.room import Slots, require_room
 from harness.sandbox.runner import OnEvent
 from harness.sandbox.template_process import forks_entries
 from harness.sandbox.warden import Allowance
-
-if TYPE_CHECKING:
-    from harness.sandbox.attempt import Attempt
+lazy from harness.sandbox.attempt import Attempt
+lazy from harness.sandbox.forked import ForkLauncher
+lazy from harness.sandbox.fresh import FreshLauncher
 
 
 class LocalSandbox:
@@ -31,12 +31,8 @@ class LocalSandbox:
         hidden = [*hidden, Path(os.path.expanduser("~")), Path(tempfile.gettempdir())]
         self._launcher: Launcher
         if forks_entries():
-            from harness.sandbox.forked import ForkLauncher
-
             self._launcher = ForkLauncher(slots, confine, hidden, preload)
         else:
-            from harness.sandbox.fresh import FreshLauncher
-
             self._launcher = FreshLauncher(slots, confine, hidden)
         self._slots = Slots(slots)
         self._log_readers = ThreadPoolExecutor(slots)
@@ -65,7 +61,7 @@ class LocalSandbox:
                 attempt = self._attempt(job, on_event)
         return attempt.judged()
 
-    def _attempt(self, job: Job, on_event: OnEvent | None) -> "Attempt":
+    def _attempt(self, job: Job, on_event: OnEvent | None) -> Attempt:
         # Not at the top: the template should be starting while NumPy and pandas load here.
         from harness.sandbox.attempt import Attempt
         from harness.sandbox.replies import read_log, read_replies

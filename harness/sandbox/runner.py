@@ -1,13 +1,13 @@
 """What runs jobs, here or on a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol
+
+lazy from joblib import Parallel, delayed
 
 from harness.records import Job, Run, Split
 
-OnEvent: TypeAlias = Callable[[Mapping[str, Any]], None]
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+type OnEvent = Callable[[Mapping[str, Any]], None]
 
 
 class Runner(Protocol):
@@ -26,15 +26,13 @@ class Runner(Protocol):
         """Blocks until the job has ended. Safe to call from several threads."""
 
 
-def in_parallel(
+def in_parallel[Item, Result](
     runner: Runner,
     function: Callable[[Item], Result],
     items: Iterable[Item],
     meanwhile: Callable[[], None] = lambda: None,
 ) -> Iterator[Result]:
     """Results in the order in which they finish. Threads suffice: each only waits for a process."""
-    from joblib import Parallel, delayed
-
     parallel = Parallel(
         runner.slots, backend="threading", return_as="generator_unordered", batch_size=1
     )

@@ -15,7 +15,7 @@ import sys
 import traceback
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from harness.records import Split
 from harness.sandbox.scratch import scratch_folder
@@ -27,9 +27,8 @@ from harness.sandbox.warden import (
     limit_this_process,
     supervise,
 )
-
-if TYPE_CHECKING:
-    from harness.sandbox.confine import Confinement
+lazy from harness.sandbox.confine import Confinement
+lazy from harness.worker.main import work
 
 _LONGEST_ORDER = 1024
 
@@ -48,8 +47,6 @@ def main() -> None:
         importlib.import_module(module)
     confinement = None
     if settings["confine"]:
-        from harness.sandbox.confine import Confinement
-
         confinement = Confinement(settings["hidden"])
     split = pickle.load(sys.stdin.buffer)
     gc.freeze()
@@ -66,7 +63,7 @@ def main() -> None:
     os._exit(0)
 
 
-def _serve(lane: socket.socket, split: Split, confinement: "Confinement | None") -> NoReturn:
+def _serve(lane: socket.socket, split: Split, confinement: Confinement | None) -> NoReturn:
     adopt_orphans()
     with suppress(ConnectionError):
         while True:
@@ -111,7 +108,7 @@ def _watch(pid: int, lane: socket.socket, allowance: Allowance, scratch: Path) -
 
 
 def _become_worker(
-    pipes: list[int], scratch: Path, split: Split, confinement: "Confinement | None"
+    pipes: list[int], scratch: Path, split: Split, confinement: Confinement | None
 ) -> NoReturn:
     try:
         for standard, pipe in enumerate(pipes):
@@ -121,8 +118,6 @@ def _become_worker(
         limit_this_process()
         if confinement:
             confinement.apply(scratch)
-        from harness.worker.main import work
-
         work(scratch, split)
     except BaseException:
         traceback.print_exc()

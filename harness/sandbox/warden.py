@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+lazy import resource
 
 import psutil
 
@@ -44,7 +45,7 @@ class Ending(NamedTuple):
     disk_full: bool = False
 
     @staticmethod
-    def from_json(report: bytes) -> "Ending":
+    def from_json(report: bytes) -> Ending:
         exit_code, status, *rest = json.loads(report)
         return Ending(exit_code, Status(status) if status else None, *rest)
 
@@ -67,8 +68,6 @@ def limit_this_process() -> None:
     """The limits that the kernel holds between two looks of the warden."""
     if sys.platform == "win32":
         return
-    import resource
-
     os.setsid()
     for kind, most in (
         (resource.RLIMIT_FSIZE, limits.DISK_MB * 2**20),

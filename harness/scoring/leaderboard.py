@@ -1,18 +1,16 @@
 """The leaderboard as plain values. It holds nothing about any one row, so it is safe to publish."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
+
+lazy import pandas as pd
+lazy from tabulate import tabulate
 
 from harness.metrics import SCORE_WORDS, Confusion, Curves, ScoreName
 from harness.records import Status
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 HEADLINE_SCORES: tuple[ScoreName, ...] = ("log_loss", "error")
 """The two scores that have a winner and a gain over the baseline."""
@@ -197,15 +195,11 @@ class Leaderboard:
 
     def to_frame(self) -> pd.DataFrame:
         """One row per entry."""
-        import pandas as pd
-
         frame = pd.DataFrame(self.columns())
         whole = [name for name in frame.columns if "rank" in name or name == "move"]
         return frame.astype(dict.fromkeys(whole, "Int64") | dict.fromkeys(SCORE_WORDS, "float64"))
 
     def _repr_html_(self) -> str:
-        from tabulate import tabulate
-
         def cells(line: Standing | Baseline | Blend) -> list[str]:
             scores = [line.score and line.score.value(name) for name in SCORE_WORDS]
             numbers = ["" if value is None else f"{value:.4f}" for value in scores]

@@ -8,7 +8,6 @@ import math
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 from harness.metrics import Floats
 from harness.sample import CONFIDENCE, NO_ERROR, Sample
 
-_Singles: TypeAlias = NDArray[np.float32]
+type _Singles = NDArray[np.float32]
 
 DRAWS = 2000
 _ABOVE = DRAWS + 1 - math.ceil(CONFIDENCE * (DRAWS + 1))

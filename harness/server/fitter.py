@@ -1,12 +1,9 @@
 """Fits entries in one warm sandbox, which is opened afresh only if it breaks."""
 
-from __future__ import annotations
-
 import threading
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
-from typing import TYPE_CHECKING
 
 from harness.competition.rules import Competition
 from harness.errors import MachineError
@@ -14,9 +11,7 @@ from harness.pipeline.fitting import run_entry
 from harness.records import Entry, Run
 from harness.sandbox.room import require_room
 from harness.sandbox.runner import Runner
-
-if TYPE_CHECKING:
-    from harness.competition.loading import Data
+lazy from harness.competition.loading import Data
 
 
 class Fitter:

@@ -15,6 +15,12 @@ from harness.errors import InputError
 from harness.phrases import listed
 from harness.pipeline.embargo import Embargo
 from harness.server.database import FILE, FOLDER, Database
+lazy from harness.reports.text import printable
+lazy from harness.server.allowance import deadline_of
+lazy from harness.server.choice import counting_upload, listed_upload
+lazy from harness.server.mirror import mirror
+lazy from harness.server.teams import all_teams
+lazy from harness.server.uploads import uploads_of
 
 
 @dataclass(frozen=True)
@@ -27,8 +33,6 @@ def hand_over(folder: Path, *, final: bool) -> Handover:
     """Brings submissions/ up to date. What is `final` waits until every upload is scored."""
     if not (folder / FOLDER / FILE).exists():
         return Handover()
-    from harness.server.mirror import mirror
-
     competition = read_competition(folder)
     with closing(Database(competition.folder)) as database:
         if (unscored := unscored_notice(database)) and final:
@@ -56,8 +60,6 @@ def stand_ins(folder: Path) -> dict[str, Path | None]:
 
 def unscored_notice(database: Database) -> str:
     """Empty unless an upload that came in time may yet change which entry counts."""
-    from harness.reports.text import printable
-
     rows = database.rows(
         "SELECT name, state = 'held' FROM uploads JOIN teams ON teams.id = team "
         "WHERE (status IS NULL OR state IN ('queued', 'running')) AND NOT disqualified"
@@ -76,9 +78,6 @@ def unscored_notice(database: Database) -> str:
 
 def _open_until(competition: Competition, database: Database) -> str:
     """In words. Empty if it was never served, or no team can upload any more."""
-    from harness.server.allowance import deadline_of
-    from harness.server.teams import all_teams
-
     live = competition.rules.live
     teams = [team for team in all_teams(database) if team.token_digest and not team.disqualified]
     if not teams or not database.value("SELECT count(*) FROM basis"):
@@ -90,10 +89,6 @@ def _open_until(competition: Competition, database: Database) -> str:
 
 
 def _stand_ins(competition: Competition, database: Database) -> dict[str, Path | None]:
-    from harness.server.choice import counting_upload, listed_upload
-    from harness.server.teams import all_teams
-    from harness.server.uploads import uploads_of
-
     rules, found = competition.rules, {}
     for team in all_teams(database) if rules.live.ladder else ():
         uploads = uploads_of(database, team)

@@ -21,6 +21,7 @@ from harness.server.choice import counting_upload
 from harness.server.database import FOLDER, Database
 from harness.server.mirror import mirror
 from harness.server.uploads import State, find_uploads, log_of, numbered_upload, uploads_of
+lazy from harness.server.roster_teams import roster_teams
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,6 @@ class Instructor:
 
     def add_roster(self, path: Path) -> tuple[str, str]:
         """A CSV table of the new teams with their tokens, and a summary."""
-        # Only here is pandas needed.
-        from harness.server.roster_teams import roster_teams
-
         names, alone = roster_teams(path)
         tokens = teams.add_teams(self.database, names)
         out = io.StringIO()

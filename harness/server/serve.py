@@ -13,6 +13,9 @@ from harness.pipeline.opening import Isolation, open_sandbox
 from harness.records import Answers
 from harness.server.database import Database
 from harness.server.fitter import Fitter
+lazy from harness.competition.loading import load_data
+lazy from harness.server.hosting import answer_requests, listen
+lazy from harness.server.live import running
 
 
 def serve(folder: Path, *, host: str, port: int, jobs: int | None, trust_entries: bool) -> None:
@@ -21,10 +24,6 @@ def serve(folder: Path, *, host: str, port: int, jobs: int | None, trust_entries
     preload = ["harness.worker.tune"] if competition.rules.tuning.trials else []
     opener = partial(open_sandbox, competition, jobs=jobs, isolation=isolation, preload=preload)
     with closing(Fitter(competition, opener)) as fitter:
-        from harness.competition.loading import load_data
-        from harness.server.hosting import answer_requests, listen
-        from harness.server.live import running
-
         data = load_data(competition)
         _require_private_rows(require_answers(data, final=False))
         fitter.hand(data)

@@ -7,6 +7,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+lazy import numpy as np
+
 from harness.records import Run, Status
 from harness.store.files import write_atomically
 
@@ -37,8 +39,6 @@ def remember(path: Path, key: str, content: bytes) -> None:
 
 
 def load_run(cache: Path, key: str, team: str) -> Run | None:
-    import numpy as np
-
     if (content := recall(cache / "runs" / key, key)) is None:
         return None
     header, _, numbers = content.partition(b"\n")

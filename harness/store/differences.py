@@ -91,7 +91,7 @@ def _changed(before: Mapping[str, str], after: Mapping[str, str]) -> list[str]:
 def _by_team(document: Any) -> dict[str, Any]:
     try:
         return {entry["team"]: entry for entry in document["entries"]}
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         return {}
 
 

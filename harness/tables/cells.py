@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -34,8 +34,9 @@ from harness.tables.text import (
     tidy,
     without,
 )
-from harness.tables.threads import once
 from harness.tables.unpack import Format, unpack
+lazy from harness.tables.parquet import read_parquet
+lazy from harness.tables.workbook import read_workbook
 
 _INDEX_NAME = re.compile(r"|Unnamed: 0(\.\d+)*|\.\.\.1|__index_level_\d+__")
 _NO_NAME = re.compile(r"|Unnamed: \d+")
@@ -106,7 +107,7 @@ class Cells:
             self._marks.setdefault(mark, shown)
         return self._marks[mark]
 
-    @once
+    @cached_property
     def date_orders(self) -> set[str]:
         """The orders of day and month that some date in the file can only be read in."""
         texts = filter(is_text, self.columns.values())
@@ -141,12 +142,8 @@ def read_cells(
         source = content
     keys = {name_key(name) for name in (*expect, *origin.reading.columns)}
     if found is Format.PARQUET:
-        from harness.tables.parquet import read_parquet
-
         grid = read_parquet(content, origin, max_bytes)
     elif found is Format.WORKBOOK:
-        from harness.tables.workbook import read_workbook
-
         grid = read_workbook(content, keys, origin)
     else:
         texts = None if verbatim is None else set(map(name_key, (*verbatim, *origin.reading.text)))

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
-from harness.tables.threads import Item, Result, in_turn
+from harness.tables.threads import in_turn
 
 # Arrow's own allocator clears huge pages ahead of need, which doubles the cost of a single read.
 pa.set_memory_pool(pa.system_memory_pool())
@@ -21,7 +21,7 @@ def release_memory() -> None:
     pa.default_memory_pool().release_unused()
 
 
-def replacing(
+def replacing[Item, Result](
     work: Callable[[Item], Result], columns: Sequence[Item], rows: int
 ) -> Iterator[Result]:
     """`in_turn`, for work that frees each column."""

@@ -76,7 +76,7 @@ def is_percentage(text: Text) -> NDArray[np.bool_]:
     return flags(pc.match_substring(text, "%"))
 
 
-def to_numbers(cells: "pd.Series[Any]") -> NDArray[np.float64]:
+def to_numbers(cells: pd.Series[Any]) -> NDArray[np.float64]:
     """Small numbers, such as probabilities, where a comma can only be the decimal mark.
 
     NaN where a cell is not a number.

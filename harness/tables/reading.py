@@ -34,7 +34,7 @@ class Reading(BaseModel):
     def _known_encoding(cls, encoding: str | None) -> str | None:
         try:
             "".encode(encoding or "utf-8")
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise ValueError('Name an encoding such as "utf-8" or "cp1251".') from None
         return encoding
 

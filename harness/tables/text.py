@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from harness.tables.limits import HEAD_ROWS
 from harness.tables.memory import room_for
 
-Text: TypeAlias = Any
+type Text = Any
 """An Arrow array of large_string, in which an empty cell is null."""
 TEXT = pa.large_string()
 
@@ -130,6 +130,6 @@ def to_pandas(text: Text) -> Any:
     return pd.arrays.ArrowStringArray(text, dtype=pd.StringDtype("pyarrow", np.nan))  # type: ignore[call-arg]
 
 
-def from_pandas(values: "pd.Series[Any]") -> Text:
+def from_pandas(values: pd.Series[Any]) -> Text:
     text = pa.array(values.astype("str"), TEXT)
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text

@@ -17,7 +17,15 @@ from harness.tables.origin import Origin
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".xlsb", ".ods", ".parquet", ".gz")
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, zstd.ZstdError, OSError, EOFError, RuntimeError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    OSError,
+    EOFError,
+    RuntimeError,
+)
 
 
 class Format(Enum):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,6 @@ from harness.tables.text import (
     tidy,
     without,
 )
-from harness.tables.threads import once
 
 TRUTHS = r"^(?i:true|false)$"
 _IN_PERCENT = re.compile(r"%|pct|percent", re.IGNORECASE)
@@ -37,22 +37,22 @@ class Column:
 
     cells: Cells
     name: str
-    model: "Column | None" = None
+    model: Column | None = None
     """The same column in the table that set its type."""
 
     @property
     def raw(self) -> Any:
         return self.cells.columns[self.name]
 
-    @once
+    @cached_property
     def text(self) -> Text:
         return self.cells.text(self.name)
 
-    @once
+    @cached_property
     def present(self) -> Text:
         return self._present(self.text)
 
-    @once
+    @cached_property
     def plain(self) -> NDArray[np.float64] | None:
         """The numbers, if no cell needs more than the usual spelling."""
         if pa.types.is_timestamp(self.raw.type):
@@ -63,13 +63,13 @@ class Column:
             return as_they_stand
         return None if self.has_words else numbers.plain_numbers(self.present)
 
-    @once
+    @cached_property
     def has_words(self) -> bool:
         """Whether cells from all over the column show that it has neither numbers nor dates."""
         some = self._present(tidy(spread(self.raw))).drop_null()
         return len(some) > HEAD_ROWS and not matches(some, rf"\pN|{TRUTHS}").any()
 
-    @once
+    @cached_property
     def iso(self) -> NDArray[np.datetime64] | None:
         if pa.types.is_timestamp(self.raw.type):
             return _in_numpy(self.raw, dates.DATE_TYPE, np.datetime64("NaT", "us"))

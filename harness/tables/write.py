@@ -64,7 +64,7 @@ def text_columns(frame: pd.DataFrame) -> list[str]:
     return [name for name in columns if not _stays_text(Column(cells, name))]
 
 
-def _cells(values: "pd.Series[Any]") -> Any:
+def _cells(values: pd.Series[Any]) -> Any:
     if values.dtype.kind not in "iufM":
         return from_pandas(values)
     array = values.to_numpy()

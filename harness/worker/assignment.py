@@ -13,6 +13,7 @@ import numpy as np
 from harness.records import Form, Job, Predictions, Split, Status
 from harness.worker import failures
 from harness.worker.modules import import_model, prefer_helpers
+lazy from harness.worker.notebook.load import load_notebook
 
 
 class Refusal(Exception):
@@ -49,12 +50,7 @@ class Assignment:
         # A lone file has no helpers, and one called xgboost.py must not hide the library.
         if len(entry.files) > 1:
             prefer_helpers(path)
-        if entry.form is Form.NOTEBOOK:
-            from harness.worker.notebook.load import load_notebook
-
-            module = load_notebook(path)
-        else:
-            module = import_model(path)
+        module = load_notebook(path) if entry.form is Form.NOTEBOOK else import_model(path)
         build = getattr(module, "build", None)
         if not callable(build):
             raise Refusal(

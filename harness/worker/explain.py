@@ -149,7 +149,7 @@ def _names(before: list[Any], last: Any, X: pd.DataFrame) -> list[str]:
     for step in before:
         try:
             names = step.get_feature_names_out(getattr(step, "feature_names_in_", names))
-        except (AttributeError, ValueError, TypeError):
+        except AttributeError, ValueError, TypeError:
             names = None
     if names is None or len(names) != last.n_features_in_:
         names = [f"x{position}" for position in range(last.n_features_in_)]

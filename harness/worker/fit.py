@@ -11,6 +11,8 @@ import pandas as pd
 from harness.entries.probabilities import probability_fault
 from harness.records import Form, Predictions, Split, Status
 from harness.worker.assignment import Assignment, Refusal
+lazy from harness.worker.r_script import fit_predict
+lazy from harness.worker.tuning.arguments import replay
 
 # Loose enough for float32 and for probabilities that were rounded to four places.
 _ROW_SUM_TOLERANCE = 1e-3
@@ -55,18 +57,14 @@ def chosen_params(assignment: Assignment) -> Mapping[str, Any]:
     arguments = assignment.job.arguments
     if (drawn := arguments.get("drawn")) is None:
         return dict(arguments.get("params", {}))
-    from harness.worker.tuning.arguments import replay
-
     module = assignment.load()
     assignment.stage("search_space")
     return replay(module.search_space, drawn)
 
 
 def _fit_in_r(
-    assignment: Assignment, X: pd.DataFrame, y: "pd.Series[int]", asked: dict[str, pd.DataFrame]
+    assignment: Assignment, X: pd.DataFrame, y: pd.Series[int], asked: dict[str, pd.DataFrame]
 ) -> None:
-    from harness.worker.r_script import fit_predict
-
     new_rows = pd.concat(asked.values(), ignore_index=True)
     values = _checked(fit_predict(assignment, X, y, new_rows), len(new_rows), "fit_predict")
     ends = np.cumsum([len(frame) for frame in asked.values()])
@@ -112,7 +110,7 @@ def _not_a_model(assignment: Assignment, found: str) -> Refusal:
 
 
 def fit_model(
-    assignment: Assignment, params: Mapping[str, Any], X: pd.DataFrame, y: "pd.Series[int]"
+    assignment: Assignment, params: Mapping[str, Any], X: pd.DataFrame, y: pd.Series[int]
 ) -> Any:
     model = build_model(assignment, params)
     assignment.stage("fit")
@@ -129,7 +127,7 @@ def positive_probabilities(model: Any, X: pd.DataFrame) -> Predictions:
     try:
         with warnings.catch_warnings(action="error", category=np.exceptions.ComplexWarning):
             values = np.asarray(returned, dtype=np.float64)
-    except (TypeError, ValueError, np.exceptions.ComplexWarning):
+    except TypeError, ValueError, np.exceptions.ComplexWarning:
         values = np.empty(())
     if values.ndim == 0:
         raise _invalid(f"returned {type(returned).__name__}, not a probability for each row")

@@ -33,7 +33,7 @@ def import_model(path: Path) -> ModuleType:
     specification = importlib.util.spec_from_file_location(
         "model",
         path,
-        loader=importlib.machinery.SourceFileLoader("model", str(path)),
+        loader=importlib.machinery.SourceFileLoader("model", str(path)),  # type: ignore[arg-type]
         # As a package, so that `from .features import lag` works too.
         submodule_search_locations=[str(path.parent)],
     )

@@ -1,26 +1,21 @@
 """Runs an R entry, as a child of the worker, so that the same sandbox and limits bind it."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import subprocess
 import tempfile
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
+lazy from numpy.typing import ArrayLike
 
 from harness.entries.probabilities import probability_fault
 from harness.records import Predictions, Status
 from harness.worker.assignment import Refusal
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
-    from harness.worker.assignment import Assignment
+lazy from harness.worker.assignment import Assignment
 
 
 def fit_predict(

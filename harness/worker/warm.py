@@ -11,11 +11,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from harness.models import Logit, Preprocessor
+from harness import models
 
 
 def warm_up() -> None:
     """Tiny fits fill the lazy imports and caches that a first fit is slowed by."""
+    for tool in models.__all__:
+        getattr(models, tool)
     X = pd.DataFrame({"number": np.arange(8.0), "text": list("abababab")})
     y = pd.Series([0, 0, 1, 1] * 2)
     columns = make_column_transformer(
@@ -24,6 +26,6 @@ def warm_up() -> None:
     )
     with warnings.catch_warnings(action="ignore"):
         make_pipeline(columns, LogisticRegression()).fit(X, y).predict_proba(X)
-        make_pipeline(Preprocessor(), Logit()).fit(X, y).predict_proba(X)
+        make_pipeline(models.Preprocessor(), models.Logit()).fit(X, y).predict_proba(X)
         for trees in (RandomForestClassifier(1), HistGradientBoostingClassifier(max_iter=1)):
             trees.fit(X[["number"]], y).predict_proba(X[["number"]])

@@ -83,12 +83,12 @@ def test_a_seeded_draw_is_named_unless_no_label_bears_on_it(init):
 def test_an_unstratified_draw_takes_the_rows_of_seed_0(init):
     plain = drawn(init, "plain", TABLE, no_stratify=True)
     seeded = drawn(init, "seeded", TABLE, no_stratify=True, seed=0)
-    assert all(map(pd.DataFrame.equals, plain, seeded))
+    assert all(map(pd.DataFrame.equals, plain, seeded, strict=True))
 
 
 def test_without_a_seed_the_draw_hangs_on_what_no_kit_holds(init):
     train, test = drawn(init, "lab", TABLE)
-    assert all(map(pd.DataFrame.equals, (train, test), drawn(init, "again", TABLE)))
+    assert all(map(pd.DataFrame.equals, (train, test), drawn(init, "again", TABLE), strict=True))
     # A team that knows the table's order and all else, but for two test labels, gets other rows.
     swapped = TABLE.id.isin(test.groupby("y").id.first())
     guess = TABLE.assign(y=np.where(YES ^ swapped, "Yes", "No"))

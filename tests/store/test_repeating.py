@@ -202,6 +202,12 @@ def test_an_accented_name_is_scored_in_an_ascii_locale_too(project):
     assert [path.name for path in project.folder.glob("logs/Z*.log")] == ["Zoë.log"]
 
 
+def test_a_run_with_nothing_changed_loads_no_numerical_library(project):
+    project.harness("run")
+    loaded = project.harness("run", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "pydantic" in loaded and "numpy" not in loaded
+
+
 def test_a_fitted_class_is_ranked_without_its_tables_as_it_is_with_them(project):
     project.add_rules('[tuning]\ngroup = "colour"')
     test = pd.read_csv(project.folder / "data/test.csv")

@@ -89,7 +89,7 @@ def _value(node: Node, frame: pd.DataFrame, learned: dict[Node, Any]) -> Any:
     options = {name: _value(value, frame, learned) for name, value in node.options}
     try:
         return _Application(node, frame.index, learned).apply(arguments, options)
-    except (TypeError, AttributeError):
+    except TypeError, AttributeError:
         raise ValueError(
             f"In the formula, {spell(node)} has arguments that {node.function} does not take."
         ) from None

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from typing import TypeAlias
 
 MAX_DEPTH = 100
 
@@ -42,11 +41,11 @@ class Call:
     """A function, an operator, or "(" for brackets."""
 
     function: str
-    arguments: tuple["Node", ...]
-    options: tuple[tuple[str, "Node"], ...] = ()
+    arguments: tuple[Node, ...]
+    options: tuple[tuple[str, Node], ...] = ()
 
 
-Node: TypeAlias = Name | Constant | Call
+type Node = Name | Constant | Call
 
 
 def parse(formula: str) -> tuple[str, Node]:

@@ -1,14 +1,13 @@
 """What +, -, :, *, /, ^ and the dot make of a formula's variables."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from harness.errors import did_you_mean
 from harness.models.columns import find_name
 from harness.models.estimation import MAX_COEFFICIENTS
 from harness.models.formula.syntax import Call, Constant, Name, Node, spell
 
-Term: TypeAlias = frozenset[int]
+type Term = frozenset[int]
 """The variables that are multiplied together, by position."""
 
 

@@ -1,16 +1,10 @@
 """The page of `harness explain`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from harness.analysis.explanation import Explanation
 from harness.models.summary import INTERCEPT
 from harness.reports.pages.frame import assets, render
 from harness.reports.pages.numbers import compact
-
-if TYPE_CHECKING:
-    from harness.models.summary import Coefficient
+lazy from harness.models.summary import Coefficient
 
 MOST_CHARTED = 30
 """Terms or columns in one chart. The tables list them all."""

@@ -32,7 +32,7 @@ class Changes:
         self._steps.note(statement)
         return self._effects(statement, is_global=True)
 
-    def helper(self, package: str) -> "Changes":
+    def helper(self, package: str) -> Changes:
         """What the team's own module of this name defines, if there is one."""
         if package not in self._helpers:
             helper = self._helpers[package] = Changes(self._folder)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+lazy from optuna.trial import FixedTrial
 
 from harness.worker.tuning.trial import Plain
 
@@ -44,8 +45,6 @@ def draw_arguments(search_space: Callable[[Any], Any], trial: Any) -> dict[str, 
 
 def replay(search_space: Callable[[Any], Any], drawn: Mapping[str, Any]) -> dict[str, Any]:
     """The keyword arguments of the trial that `Trial.drawn` describes."""
-    from optuna.trial import FixedTrial
-
     return draw_arguments(search_space, FixedTrial(drawn["params"], drawn["number"]))
 
 

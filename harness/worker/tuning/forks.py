@@ -15,6 +15,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from multiprocessing.connection import wait
 from typing import Any, NoReturn
+lazy import resource
 
 from harness.worker import limits
 
@@ -92,7 +93,7 @@ class Forks:
     def _reply_of(self, fork: _Fork) -> Any:
         try:
             reply, reusable = _receive(fork.line)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             code = _end(fork)
             if code == _OVER_MEMORY:
                 return Lost(f"stopped at {limits.memory_limit(self._memory_mb)}", over_memory=True)
@@ -133,8 +134,6 @@ class Forks:
             self._check_memory()
 
     def _check_memory(self) -> None:
-        import resource
-
         if resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024 > self._memory_mb:
             os._exit(_OVER_MEMORY)
 

@@ -1,12 +1,12 @@
 """A finished trial, as it leaves the sandbox and as a resumed search gets it back."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from harness.metrics import ScoreName
 
-Plain: TypeAlias = bool | int | float | str | None
-State: TypeAlias = Literal["complete", "stopped", "failed"]
+type Plain = bool | int | float | str | None
+type State = Literal["complete", "stopped", "failed"]
 
 DEFAULTS = -1
 """The number under which build's own defaults compete."""
@@ -34,10 +34,10 @@ class Trial:
 
     def ended(
         self, state: State, loss: float | None = None, folds: int = 0, message: str = ""
-    ) -> "Trial":
+    ) -> Trial:
         return replace(self, state=state, loss=loss, folds=folds, message=message)
 
-    def beats(self, other: "Trial | None") -> bool:
+    def beats(self, other: Trial | None) -> bool:
         """A tie goes to the earlier trial, and so to the defaults."""
         if self.state != "complete" or self.loss is None:
             return False
