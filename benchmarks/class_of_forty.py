@@ -32,7 +32,7 @@ def entries() -> dict[str, str]:
         _ENTRY.format(
             module="linear_model",
             name="LogisticRegression",
-            settings=f"C={strength}, max_iter=500",
+            settings=f"alpha={1 / strength}, max_iter=500",
             numbers=_NUMBERS[:numbers],
             texts=_TEXTS[:texts],
             encoder='OneHotEncoder(handle_unknown="ignore")',

@@ -29,7 +29,7 @@ from sklearn.pipeline import make_pipeline
 from harness.models import DateFeatures, Preprocessor
 
 def build():
-    return make_pipeline(DateFeatures(), Preprocessor(), LogisticRegression(C={}))
+    return make_pipeline(DateFeatures(), Preprocessor(), LogisticRegression(alpha={}))
 """
 
 

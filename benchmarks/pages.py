@@ -24,7 +24,7 @@ from sklearn.pipeline import make_pipeline
 from harness.models import Preprocessor
 
 def build():
-    return make_pipeline(Preprocessor(), LogisticRegression(C={C}))
+    return make_pipeline(Preprocessor(), LogisticRegression(alpha={alpha}))
 """
 WRITE_PAGES = """
 import pathlib, pickle, sys, time
@@ -60,7 +60,7 @@ def main() -> None:
     for example in (folder / "submissions").glob("*.py"):
         example.unlink()
     for team in range(teams):
-        (folder / f"submissions/team{team}.py").write_text(ENTRY.format(C=0.001 * 1.3**team))
+        (folder / f"submissions/team{team}.py").write_text(ENTRY.format(alpha=1000 / 1.3**team))
     board = harness.run(folder)
 
     runs, pages = [], []

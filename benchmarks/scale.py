@@ -47,11 +47,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from harness.models import Preprocessor
 
-def build(C={strength}):
-    return make_pipeline(Preprocessor(), LogisticRegression(C=C, max_iter=300))
+def build(alpha={strength}):
+    return make_pipeline(Preprocessor(), LogisticRegression(alpha=alpha, max_iter=300))
 
 def search_space(trial):
-    return dict(C=trial.suggest_float("C", 1e-4, 1, log=True))
+    return dict(alpha=trial.suggest_float("alpha", 1, 1e4, log=True))
 """
 
 
@@ -146,7 +146,7 @@ def make_lab(base: Path, shape: Shape) -> Path:
     write_table(base / "table.csv", shape)
     time_command([HARNESS, "init", ".", *INIT.split()], lab)
     for team in range(shape.entries):
-        source = ENTRY.format(strength=0.1 / (team + 1))
+        source = ENTRY.format(strength=10 * (team + 1))
         (lab / f"submissions/team{team}.py").write_text(source)
         (repository := base / f"download/team{team}").mkdir(parents=True)
         (repository / "model.py").write_text(source)

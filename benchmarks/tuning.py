@@ -89,7 +89,7 @@ FAMILIES = {
     "logistic": Family(
         30_000,
         "LogisticRegression(max_iter=1000, **params)",
-        'C=trial.suggest_float("C", 1e-4, 1e2, log=True)',
+        'alpha=trial.suggest_float("alpha", 1e-2, 1e4, log=True)',
     ),
     "boosting": Family(
         4_000,

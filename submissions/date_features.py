@@ -15,14 +15,14 @@ def add_features(X):
     )
 
 
-def build(C=1.0):
+def build(alpha=1.0):
     return make_pipeline(
         DateFeatures(lag=("ScheduledDay", "AppointmentDay")),
         FunctionTransformer(add_features),
         Preprocessor(),
-        LogisticRegression(C=C),
+        LogisticRegression(alpha=alpha),
     )
 
 
 def search_space(trial):
-    return {"C": trial.suggest_float("C", 1e-3, 1e2, log=True)}
+    return {"alpha": trial.suggest_float("alpha", 1e-2, 1e3, log=True)}

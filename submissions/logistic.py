@@ -6,10 +6,10 @@ from sklearn.pipeline import make_pipeline
 from harness.models import Preprocessor
 
 
-def build(C=1.0):
-    return make_pipeline(Preprocessor(), LogisticRegression(C=C))
+def build(alpha=1.0):
+    return make_pipeline(Preprocessor(), LogisticRegression(alpha=alpha))
 
 
 def search_space(trial):
-    # The smaller C is, the more the coefficients are pulled towards zero.
-    return {"C": trial.suggest_float("C", 1e-3, 1e2, log=True)}
+    # The larger alpha is, the more the coefficients are pulled towards zero.
+    return {"alpha": trial.suggest_float("alpha", 1e-2, 1e3, log=True)}

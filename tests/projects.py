@@ -19,9 +19,9 @@ from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-def build(C=1.0):
+def build(alpha=1.0):
     numbers = make_column_transformer(("passthrough", ["a", "b"]))
-    return make_pipeline(numbers, LogisticRegression(C=C))
+    return make_pipeline(numbers, LogisticRegression(alpha=alpha))
 """
 
 

@@ -49,7 +49,7 @@ class Search:
     best_number: int | None
     """The winning trial; None where the defaults won."""
     line: str
-    """The call to paste, such as `build(C=0.31)`."""
+    """The call to paste, such as `build(alpha=0.31)`."""
     attempts: tuple[Attempt, ...]
     parameters: tuple[Parameter, ...]
     """The most important first."""

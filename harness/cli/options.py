@@ -28,5 +28,7 @@ TrustEntries = Annotated[
 ]
 Params = Annotated[
     str | None,
-    typer.Option(metavar="TEXT", help="""Keywords for build, as '{"C": 0.1}' or 'build(C=0.1)'."""),
+    typer.Option(
+        metavar="TEXT", help="""Keywords for build, as '{"alpha": 10}' or 'build(alpha=10)'."""
+    ),
 ]

@@ -10,9 +10,9 @@ from harness.records import Entry, Form
 ENTRY_DIGESTS = {
     "age_only.py": "8be2ee830673e674e2ddd653e51ef72f0dc9003f8ce4052e0a13791f3ea81538",
     "boosting.py": "5249fc94dbde605e3fbd9eefbf4c98555179300fc477f77d0ffcd7b342f6c586",
-    "date_features.py": "cbe61c8466dddc59f33db84600fcd79c896354edc84e21affbd0c74d874c7d12",
+    "date_features.py": "3e867f69174335d0158696221fe912bf8979cf67277b48d792981e1e12eb5dff",
     "forest.py": "ede71968f70b2a5dd0a09637fb347798a0df4605c2da2cfa6011b94c9e7b7b9a",
-    "logistic.py": "219855cb69ea27a11d4e3a1a95f0e305c0cb3c5977954efa798b902a34cc2fc0",
+    "logistic.py": "c463f5bf476488dcf6e3fd196fd3938853844cb66bcafd0e636e85f9df0efece",
     "stepwise.py": "b868070152b42d970dd18dce3025a2b6bb0a4a2e9998c97ef1cb3fe045b57a81",
 }
 _OTHER_FILES = ("competition.toml", "data/README.md", "data/train.csv", "data/test.csv")

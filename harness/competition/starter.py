@@ -9,12 +9,12 @@ from sklearn.pipeline import make_pipeline
 from harness.models import Preprocessor
 
 
-def build(C=1.0):
+def build(alpha=1.0):
     """Return an unfitted model with fit(X, y) and predict_proba(X)."""
-    return make_pipeline(Preprocessor(), LogisticRegression(C=C, max_iter=1000))
+    return make_pipeline(Preprocessor(), LogisticRegression(alpha=alpha, max_iter=1000))
 
 
 def search_space(trial):
     """Optional: the arguments of build that tuning may try."""
-    return {"C": trial.suggest_float("C", 1e-4, 1e2, log=True)}
+    return {"alpha": trial.suggest_float("alpha", 1e-2, 1e4, log=True)}
 '''

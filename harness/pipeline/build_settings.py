@@ -40,8 +40,8 @@ def parse_params(typed: str | None, entry: Entry) -> dict[str, Any] | None:
     if not isinstance(params, dict) or not all(isinstance(name, str) for name in params):
         raise InputError(
             f"--params is {typed[:200]!r}, which is not a set of plain values for build.\n"
-            """Write --params '{"C": 0.1}' or --params 'build(C=0.1)'. A value that is not a """
-            "number, text or list goes in the entry, as a default of build."
+            """Write --params '{"alpha": 10}' or --params 'build(alpha=10)'. A value that is not """
+            "a number, text or list goes in the entry, as a default of build."
         )
     if params and entry.form in (Form.R, Form.PREDICTIONS):
         raise InputError(f"{entry.source} has no Python function build. Leave out --params.")

@@ -140,5 +140,5 @@ def _no_space(entry: Entry) -> InputError:
         f"{entry.source} has no Python function search_space, so there is nothing to tune.\n"
         "Add one that returns keyword arguments for build, such as:\n\n"
         "    def search_space(trial):\n"
-        '        return {"C": trial.suggest_float("C", 1e-3, 1e2, log=True)}'
+        '        return {"alpha": trial.suggest_float("alpha", 1e-2, 1e3, log=True)}'
     )

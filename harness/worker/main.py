@@ -10,7 +10,6 @@ import os
 import pickle
 import sys
 import tempfile
-import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -33,9 +32,6 @@ def work(scratch: Path, split: Split | None = None) -> NoReturn:
     _move_in(assignment)
     task = importlib.import_module(f"harness.worker.{job.task}")
     seed_everything(job.seed)
-    # The starter uses C. A team that took this warning's advice would pass its own check, then fail
-    # where it is scored on Python 3.11, whose newest scikit-learn has no alpha.
-    warnings.filterwarnings("ignore", "'C' was deprecated", FutureWarning)
     worker = os.getpid()
     # Whatever fails before this reply is the machine's fault, and nothing after it can be.
     assignment.send({"stage": assignment.current_stage})

@@ -133,13 +133,13 @@ def test_a_harmful_call_is_refused(course, arguments, words):
 
 @pytest.mark.long
 def test_setup_installs_harness_and_entries_run_as_another_user(course, layout):
-    system_python = Path("/usr/bin/python{}.{}".format(*sys.version_info))
-    if os.getuid() != 0 or not system_python.exists():
+    path = {"PATH": "/usr/local/bin:/usr/bin:/bin"}
+    system_python = shutil.which("python{}.{}".format(*sys.version_info), path=path["PATH"])
+    if os.getuid() != 0 or not system_python:
         pytest.skip("needs root and a system Python of this version, as on Gradescope")
     # System packages are left alone, and the install is kept small.
     for name in ("apt-packages", "requirements.txt"):
         (layout / "source" / name).write_text("")
-    path = {"PATH": "/usr/bin:/bin"}
     subprocess.run(["bash", layout / "source/setup.sh"], env=os.environ | path, check=True)
     scored = grade(layout, LOGISTIC)["leaderboard"][0]["value"]
     assert scored == round(course.results()["ada"]["log_loss"], 4)

@@ -25,7 +25,7 @@ def widen(frame):
 class Shrunk:
     def fit(self, X, y):
         self.share = y.mean()
-        self.inner = LogisticRegression(C=0.7).fit(widen(X), y)
+        self.inner = LogisticRegression(alpha=0.7).fit(widen(X), y)
 
     def predict_proba(self, X):
         return np.clip(0.9 * self.inner.predict_proba(widen(X))[:, 1] + 0.1 * self.share, 0, 1)

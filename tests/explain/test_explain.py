@@ -98,7 +98,7 @@ def test_each_split_is_scored_on_its_own_rows_and_test_on_public_ones_only(expla
     }
     assert [split["name"] for split in found["splits"]] == list(expected)
     for split, (y, p) in zip(found["splits"], expected.values(), strict=True):
-        precision, recall, f1, rows = peer.precision_recall_fscore_support(y, p > 0.5)
+        precision, recall, f1, rows = peer.precision_recall_fscore_support(y, p > 0.5, average=None)
         classes = pd.DataFrame(split["classes"]).set_index("name").loc[["No", "Yes"]]
         np.testing.assert_allclose(classes.T, [rows, precision, recall, recall[::-1], f1])
         assert list(split["confusion"].values()) == list(peer.confusion_matrix(y, p > 0.5).flat)

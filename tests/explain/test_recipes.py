@@ -137,7 +137,7 @@ def test_diabetes_with_a_classification_report(tmp_path, random):
         .fit(train[used], train.Outcome)
         .predict(test[used])
     )
-    precision, recall, f1, _ = precision_recall_fscore_support(test.Outcome, called)
+    precision, recall, f1, _ = precision_recall_fscore_support(test.Outcome, called, average=None)
     expected = [0, *confusion_matrix(test.Outcome, called)[0], precision[0], *recall, f1[0]]
     assert len(test) == 192
     assert numbers_after("test", printed) == pytest.approx(expected, abs=6e-4)

@@ -18,8 +18,8 @@ SOURCE_ONLY, LOG_ONLY = "only-in-the-source", "only-in-the-log"
 @pytest.fixture(scope="module")
 def played(marked_up):
     marked_up.submit("ada", f"{LOGISTIC}\n# {SOURCE_ONLY}\nprint({LOG_ONLY[::-1]!r}[::-1])")
-    search = "def search_space(t):\n    return {'C': t.suggest_float('C', 0.1, 1)}"
-    marked_up.submit(ODD, LOGISTIC.replace('"a", "b"', '"a"').replace("C=1.0", "C=1e-9") + search)
+    search = "def search_space(t):\n    return {'alpha': t.suggest_float('alpha', 1, 10)}"
+    marked_up.submit(ODD, LOGISTIC.replace('"a", "b"', '"a"').replace("=1.0", "=1e9") + search)
     marked_up.submit(MARKUP, LOGISTIC.replace('"a", "b"', '"b"'))
     marked_up.submit("hard", model(predict="return (X['a'] > 0).astype(float).to_numpy()"))
     marked_up.submit("broken", model(fit=f"raise ValueError({REASON!r})"))
@@ -178,7 +178,7 @@ def test_a_name_opens_its_report_which_can_stand_beside_another(played, index, v
     page.locator("#report").wait_for()
 
     assert tab.texts("h1") == [ODD]
-    assert tab.rows("#params") == [["C", repr(results[ODD]["params"]["C"])]]
+    assert tab.rows("#params") == [["alpha", repr(results[ODD]["params"]["alpha"])]]
     counts = [int(count) for count in tab.texts("#confusion-own b")]
     assert sum(counts) == played.leaderboard()["rows"]
     assert (counts[1] + counts[2]) / sum(counts) == pytest.approx(results[ODD]["error"])

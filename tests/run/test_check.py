@@ -15,10 +15,11 @@ def test_check_cross_validates_and_reports_on_validation_without_test_labels(pro
     pd.read_csv(test).drop(columns="y").to_csv(test, index=False)
     synthetic_table(100, seed=3).to_csv(project.folder / "data/validation.csv", index=False)
     project.add_rules('validation = "data/validation.csv"')
-    said = project.harness("check", project.write("mine.py", LOGISTIC), "--params", '{"C": 0.1}')
+    mine = project.write("mine.py", LOGISTIC)
+    said = project.harness("check", mine, "--params", '{"alpha": 10}')
 
     split = harness.load(project.folder)
-    X, y, same = split.X_train[["a", "b"]], split.y_train, LogisticRegression(C=0.1)
+    X, y, same = split.X_train[["a", "b"]], split.y_train, LogisticRegression(alpha=10)
     held_out = cross_val_predict(same, X, y, cv=make_folds(split, 5, 0), method="predict_proba")
     validation = same.fit(X, y).predict_proba(split.X_validation[["a", "b"]])
     for expected in (

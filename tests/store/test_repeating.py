@@ -135,7 +135,7 @@ def test_verify_passes_on_a_copy_without_the_cache(project):
 
 
 def test_verify_names_what_differs_and_by_how_much(project):
-    project.submit("logistic", LOGISTIC.replace("C=1.0", "C=0.01"))
+    project.submit("logistic", LOGISTIC.replace("alpha=1.0", "alpha=100"))
     project.submit("late", LOGISTIC)
     project.add_rules("[limits]\nseconds = 99")
     edit_test_table(project, flip("Public"))

@@ -23,7 +23,7 @@ from harness.sandbox.cluster import ClusterSandbox  # noqa: E402
 
 DASK = str(Path(sys.executable).with_name("dask"))
 QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-SPACE = "def search_space(trial): return {'C': trial.suggest_float('C', 1e-3, 9, log=True)}\n"
+SPACE = "def search_space(trial): return {'alpha': trial.suggest_float('alpha', 0.1, 1e3)}\n"
 
 
 def until(condition, seconds=90):

@@ -36,7 +36,7 @@ class Step(TransformerMixin, BaseEstimator):
 # Source, and how many leading steps the last of the fits with k = 1, 2, 1, 3 takes from the shelf.
 ENTRIES = {
     "only the last step is searched": (
-        "def build(k): return make_pipeline(numbers(), PolynomialFeatures(), Logistic(C=k))",
+        "def build(k): return make_pipeline(numbers(), PolynomialFeatures(), Logistic(alpha=k))",
         2,
     ),
     "the second step is searched": (
@@ -47,16 +47,16 @@ ENTRIES = {
         """
         def build(k):
             text = make_column_transformer((OneHotEncoder(), ["colour"]), sparse_threshold=1)
-            return make_pipeline(text, "passthrough", Logistic(C=k))
+            return make_pipeline(text, "passthrough", Logistic(alpha=k))
         """,
         1,
     ),
     "a step is a global": (
-        "PRE = numbers()\ndef build(k): return make_pipeline(PRE, Logistic(C=k))",
+        "PRE = numbers()\ndef build(k): return make_pipeline(PRE, Logistic(alpha=k))",
         1,
     ),
     "the team's own step is unchanged": (
-        "def build(k): return make_pipeline(numbers(), Step(), Logistic(C=k))",
+        "def build(k): return make_pipeline(numbers(), Step(), Logistic(alpha=k))",
         2,
     ),
     "a lambda closes over the parameter": (
@@ -144,7 +144,7 @@ ENTRIES = {
                 return super().fit(X, y)
         class Reading(Logistic):
             def fit(self, X, y): return super().fit(X / NOTES.get("rows", 1), y)
-        def build(k): return make_pipeline(numbers(), Noting(), Reading(C=k))
+        def build(k): return make_pipeline(numbers(), Noting(), Reading(alpha=k))
         """,
         1,
     ),
@@ -154,7 +154,7 @@ ENTRIES = {
             def fit(self, X, y):
                 y.iloc[:20] = 1
                 return super().fit(X, y)
-        def build(k): return make_pipeline(numbers(), Relabel(), Logistic(C=k))
+        def build(k): return make_pipeline(numbers(), Relabel(), Logistic(alpha=k))
         """,
         1,
     ),
@@ -163,7 +163,7 @@ ENTRIES = {
         def build(k):
             step = Step()
             step.lock = threading.Lock()
-            return make_pipeline(numbers(), step, Logistic(C=k))
+            return make_pipeline(numbers(), step, Logistic(alpha=k))
         """,
         0,
     ),
@@ -171,7 +171,7 @@ ENTRIES = {
         """
         class Halved(Pipeline):
             def fit(self, X, y): return super().fit(X[::2], y[::2])
-        def build(k): return Halved([("numbers", numbers()), ("model", Logistic(C=k))])
+        def build(k): return Halved([("numbers", numbers()), ("model", Logistic(alpha=k))])
         """,
         0,
     ),

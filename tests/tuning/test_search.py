@@ -19,9 +19,9 @@ from harness.worker.tuning.trial import best_of
 
 SPACE = """
 def search_space(trial):
-    return {"C": trial.suggest_float("C", 1e-4, 10, log=True)}
+    return {"alpha": trial.suggest_float("alpha", 0.1, 1e4, log=True)}
 """
-TUNABLE = LOGISTIC.replace("C=1.0", "C=0.001") + SPACE
+TUNABLE = LOGISTIC.replace("alpha=1.0", "alpha=1000") + SPACE
 
 # The slope that made the synthetic labels is 1.5.
 SLOPE = """
@@ -91,7 +91,7 @@ def bench(tmp_path_factory):
     ],
 )
 def test_every_score_is_raced_and_agrees_with_cross_val_score(bench, rank_by, scoring, offset):
-    source = TUNABLE.replace('"b"]', '"b"][: 1 + (C > 0.02)]')
+    source = TUNABLE.replace('"b"]', '"b"][: 1 + (alpha < 50)]')
     _, ended = bench.search(source, 8, scoring={"rank_by": rank_by})
     module, split, best = {}, bench.data.split, best_of(ended)
     exec(source, module)
@@ -136,15 +136,15 @@ def build(columns, model):
 def search_space(trial):
     model = trial.suggest_categorical("model", [DummyClassifier(), LogisticRegression()])
     if isinstance(model, LogisticRegression):
-        model.C = trial.suggest_categorical("C", [0.5])
+        model.alpha = trial.suggest_categorical("alpha", [0.5])
     return {"columns": trial.suggest_categorical("columns", [("b",), ("a", "b")]), "model": model}
 """
     run = bench.run(source, 14)
-    assert run.params == {"columns": ["a", "b"], "model": "LogisticRegression(C=0.5)"}
+    assert run.params == {"columns": ["a", "b"], "model": "LogisticRegression(alpha=0.5)"}
     expected = bench.run(LOGISTIC.replace("1.0", "0.5"), 0)
     assert np.array_equal(run.predictions["test"], expected.predictions["test"])
     line = best_of(bench.search(source, 14)[1]).line
-    assert line == "build(columns=('a', 'b'), model=LogisticRegression(C=0.5))"
+    assert line == "build(columns=('a', 'b'), model=LogisticRegression(alpha=0.5))"
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def draw_arguments(search_space: Callable[[Any], Any], trial: Any) -> dict[str, 
     if not isinstance(arguments, Mapping) or not all(isinstance(key, str) for key in arguments):
         raise TypeError(
             f"search_space returned {_source(arguments)[:80]}, but must return a dict of "
-            'keyword arguments for build, such as {"C": 1.0}'
+            'keyword arguments for build, such as {"alpha": 1.0}'
         )
     return dict(arguments)
 
