@@ -11,6 +11,7 @@ from harness.courses.stored import Stored
 from harness.entries.names import team_key
 from harness.records import Status
 from harness.scoring.leaderboard import Leaderboard
+from harness.store.files import is_there
 
 FILE = "aliases.json"
 
@@ -52,7 +53,7 @@ def aliases(competition: Competition, teams: Iterable[str]) -> dict[str, str]:
 
 def given_aliases(competition: Competition) -> dict[str, str]:
     path = competition.folder / FILE
-    if not path.exists():
+    if not is_there(path):
         return {}
     return _Aliases.read(path, "Restore it, or delete it to give every team a new alias.").aliases
 

@@ -23,6 +23,7 @@ from harness.entries import archive, disk
 from harness.entries.limits import Allowance, Unusable
 from harness.entries.names import entry_suffix, is_litter, readable
 from harness.errors import InputError
+from harness.store.files import is_there
 
 MAX_DOWNLOAD_FILES = 200_000
 
@@ -45,7 +46,7 @@ def open_download(path: Path, prefix: str | None) -> Iterator[Download]:
     if path.is_dir():
         yield _sort_out(_Folder(path), path, prefix)
         return
-    if not path.is_file():
+    if not (is_there(path) and path.is_file()):
         raise InputError(f"There is no file or folder {path}.\n{_EXPECTED}")
     try:
         with archive.reporting_damage():

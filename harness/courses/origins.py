@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from harness.courses.stored import Stored
+from harness.store.files import is_there
 
 FILE = "imported.json"
 REPLACED = "submissions-replaced"
@@ -48,7 +49,7 @@ class _Origins(Stored):
 
 
 def read_origins(folder: Path) -> dict[str, Origin]:
-    if not (folder / FILE).exists():
+    if not is_there(folder / FILE):
         return {}
     return _Origins.read(folder / FILE, "Restore it, or delete it and import again.").teams
 

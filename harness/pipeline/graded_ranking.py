@@ -10,6 +10,7 @@ from harness.errors import InputError
 from harness.phrases import listed
 from harness.pipeline.last_run import LastRun
 from harness.records import Entry
+from harness.store.files import is_there
 from harness.store.manifest import Manifest, read_manifest, rule_digests
 lazy from harness.competition.loading import load_data
 
@@ -23,7 +24,7 @@ def graded_ranking(
     final = not public and _final_counts(competition)
     folder = competition.published(final=final)
     command = "`harness run --final`" if final else "`harness run`"
-    if not (folder / _FILE).exists():
+    if not is_there(folder / _FILE):
         raise InputError(
             f"{competition.folder} has no leaderboard to take grades from.\n"
             "Run `harness run`, or `harness run --final` where there are private rows."
@@ -66,9 +67,9 @@ def _read(folder: Path) -> Ranking:
 def _final_counts(competition: Competition) -> bool:
     """Not if a later run found that there are no private rows any more."""
     final, plain = competition.published(final=True), competition.published(final=False)
-    if not (final / _FILE).exists():
+    if not is_there(final / _FILE):
         return False
-    if (plain / _FILE).exists() and _read(plain).scored == "all":
+    if is_there(plain / _FILE) and _read(plain).scored == "all":
         return read_manifest(final).created > read_manifest(plain).created
     return True
 

@@ -11,6 +11,7 @@ from harness.errors import InputError, MachineError
 from harness.server.database import FILE, FOLDER, Database
 from harness.server.intake import UPLOADS
 from harness.server.mirror import SET_ASIDE
+from harness.store.files import is_there
 
 
 def back_up(database: Database, target: Path) -> None:
@@ -31,7 +32,7 @@ def back_up(database: Database, target: Path) -> None:
             for (path,) in paths:
                 os.mkdir(os.path.dirname(copied := os.path.join(draft, path)), 0o700)
                 shutil.copyfile(os.path.join(source, path), copied)
-            if (source / SET_ASIDE).exists():
+            if is_there(source / SET_ASIDE):
                 shutil.copytree(source / SET_ASIDE, draft / SET_ASIDE, symlinks=True)
             draft.rename(target)
     except (OSError, sqlite3.Error) as error:

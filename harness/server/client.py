@@ -15,6 +15,7 @@ from typing import Any
 from harness.entries.find import read_entry
 from harness.errors import EntryError, InputError
 from harness.reports.text import printable
+from harness.store.files import is_there
 from harness.store.zipping import zipped
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -24,7 +25,7 @@ PATIENCE_SECONDS = 60
 
 def pack(path: Path) -> tuple[str, bytes]:
     """The name and content to send. A folder goes as a zip, without litter."""
-    if not path.exists():
+    if not is_there(path):
         raise InputError(f'There is no file "{path}". Give the path of your entry.')
     # The team's own link is theirs to follow, under the name that they typed.
     name, path = os.path.basename(os.path.abspath(path)), path.resolve()

@@ -15,6 +15,7 @@ from harness.errors import InputError
 from harness.phrases import listed
 from harness.pipeline.embargo import Embargo
 from harness.server.database import FILE, FOLDER, Database
+from harness.store.files import is_there
 lazy from harness.reports.text import printable
 lazy from harness.server.allowance import deadline_of
 lazy from harness.server.choice import counting_upload, listed_upload
@@ -31,7 +32,7 @@ class Handover:
 
 def hand_over(folder: Path, *, final: bool) -> Handover:
     """Brings submissions/ up to date. What is `final` waits until every upload is scored."""
-    if not (folder / FOLDER / FILE).exists():
+    if not is_there(folder / FOLDER / FILE):
         return Handover()
     competition = read_competition(folder)
     with closing(Database(competition.folder)) as database:
@@ -52,7 +53,7 @@ def hand_over(folder: Path, *, final: bool) -> Handover:
 
 def stand_ins(folder: Path) -> dict[str, Path | None]:
     """Those of an `Embargo`, to repeat a run that was under one."""
-    if not (folder / FOLDER / FILE).exists():
+    if not is_there(folder / FOLDER / FILE):
         return {}
     with closing(Database(folder)) as database:
         return _stand_ins(read_competition(folder), database)

@@ -1,7 +1,16 @@
-"""Write a file so that a reader sees the old content or the new, never a part."""
+"""Stored files, never taken for absent when they are out of reach, nor seen half written."""
 
 import os
 from pathlib import Path
+
+
+def is_there(path: Path) -> bool:
+    """Unlike `Path.exists`, this raises where it may not look."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    return True
 
 
 def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:

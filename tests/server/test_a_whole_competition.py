@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
-from projects import make_project, model
+from projects import HARNESS, make_project, model
 from server.hosting import BROKEN, Server, eventually, sloped
 
 from harness import run
@@ -130,6 +131,18 @@ def test_without_a_deadline_a_run_stays_rounded(project, database):
     with pytest.warns(UserWarning, match="until you set a deadline|Put each team"):
         assert run(project.folder).decimals == 3
     assert hand_over(project.folder, final=True).embargo is None
+
+
+@pytest.mark.parametrize("command", [["run"], ["run", "--final"], ["grades"]])
+def test_a_server_folder_out_of_reach_is_not_taken_for_none(project, database, command):
+    without_powers = ["setpriv", "--bounding-set=-all"] if os.getuid() == 0 else []
+    database.folder.chmod(0)
+    done = subprocess.run(
+        [*without_powers, *HARNESS, *command], cwd=project.folder, capture_output=True, text=True
+    )
+    database.folder.chmod(0o700)
+    assert done.returncode == 2 and "server" in done.stderr and "Permission denied" in done.stderr
+    assert not list(project.folder.glob("leaderboard*"))
 
 
 @pytest.mark.filterwarnings("ignore:Uploads can still arrive|Put each team")
