@@ -20,7 +20,7 @@ OWN_NAME = "<name>"
 
 _DEFINED = re.compile(r"\b(?:def|class) +(\w+)|([\w.]+) *(?:<-|=) *(?:function|lambda)\b")
 _IMPORTS = re.compile(
-    r"(?m)^[ \t]*(?:from +\S+ +import *\([^)]{0,2000}\)|(?:from +\S+ +)?import .*"
+    r"(?m)^[ \t]*(?:lazy +)?(?:from +\S+ +import *\([^)]{0,2000}\)|(?:from +\S+ +)?import .*"
     r"|library\(.*|[%!].*)"
 )
 

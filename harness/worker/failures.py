@@ -9,6 +9,7 @@ from urllib.error import URLError
 
 from harness.records import Job
 from harness.worker import limits
+from harness.worker.modules import helpers_aside
 
 _NOTEBOOK_CELL = re.compile(r"\.ipynb, cell \d+$", re.IGNORECASE)
 _BAD_ENCODING = re.compile(r"source code .*null bytes|\(unicode error\) 'utf-8'")
@@ -29,6 +30,7 @@ def _team_frames(error: BaseException, folder: Path) -> list[traceback.FrameSumm
     return [frame for frame in frames if _team_file(frame.filename, folder)]
 
 
+@helpers_aside()
 def team_place(error: BaseException, folder: Path) -> str:
     if isinstance(error, SyntaxError) and (name := _team_file(error.filename or "", folder)):
         return f"{name}, line {error.lineno}"
@@ -43,6 +45,7 @@ def definition_place(function: object, folder: Path) -> str:
     return f"{name}, the model built at line {code.co_firstlineno}" if code and name else ""
 
 
+@helpers_aside()
 def team_traceback(error: BaseException, folder: Path) -> str:
     frames = traceback.format_list(_team_frames(error, folder)[-_SHOWN_FRAMES:])
     heading = ["Traceback (the entry's own lines, most recent last):\n"] if frames else []
@@ -50,6 +53,7 @@ def team_traceback(error: BaseException, folder: Path) -> str:
     return repeatable(text, folder)
 
 
+@helpers_aside()
 def cause(error: BaseException, job: Job, target: str) -> str:
     frames = traceback.walk_tb(error.__traceback__)
     if any(frame.f_globals.get("__name__") == "harness.api" for frame, _ in frames):

@@ -5,10 +5,13 @@ import importlib.util
 import pkgutil
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
 _IMPORT = re.compile(r"(?:from|import(?:_module)?)[ ('\"]+([\w., ]+)")
+_displaced: dict[str, ModuleType] = {}
 
 
 def prefer_helpers(model: Path) -> None:
@@ -26,7 +29,20 @@ def prefer_helpers(model: Path) -> None:
     for name in names:
         if not importlib.machinery.FrozenImporter.find_spec(name):
             for loaded in [key for key in sys.modules if key.partition(".")[0] == name]:
-                del sys.modules[loaded]
+                _displaced[loaded] = sys.modules.pop(loaded)
+
+
+@contextmanager
+def helpers_aside() -> Iterator[None]:
+    """Python imports ast and tokenize to word an error, and must not get a team's instead."""
+    helpers = {name: sys.modules[name] for name in _displaced if name in sys.modules}
+    sys.modules.update(_displaced)
+    try:
+        yield
+    finally:
+        for name in _displaced:
+            sys.modules.pop(name, None)
+        sys.modules.update(helpers)
 
 
 def import_model(path: Path) -> ModuleType:

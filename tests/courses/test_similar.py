@@ -66,13 +66,20 @@ def disguised(source):
     return source.replace(")\n", ")  # ours\n\n").replace("0.7", "0.71")
 
 
-def code_pairs(sources, handed_out=()):
-    def entry(name, source):
-        return Entry(name.partition(".")[0], name, main=name, files={name: source.encode()})
+def entry(name, source):
+    return Entry(name.partition(".")[0], name, main=name, files={name: source.encode()})
 
+
+def code_pairs(sources, handed_out=()):
     starters = [entry("starter.py", source) for source in (STARTER, *handed_out)]
     comparison = CodeComparison([entry(*item) for item in sources.items()], starters)
     return [match.teams for match in comparison.matches()]
+
+
+def test_lazy_imports_are_no_more_a_teams_own_code_than_others():
+    lazy = re.sub(r"(?m)^(?=from |import )", "lazy ", ORIGINAL)
+    comparison = CodeComparison([entry("one.py", ORIGINAL), entry("other.py", lazy)], [])
+    assert lazy != ORIGINAL and [match.shares for match in comparison.matches()] == [(1, 1)]
 
 
 @pytest.fixture(scope="module")

@@ -43,6 +43,13 @@ def load(tmp_path, *sources, **metadata):
             "@dataclass\nclass A:\n  n: int = 3",
             "build = lambda: A().n",
         ],
+        ["n = 1\nm = n", "n = 2", "class A[T]:\n  k = n", "n = 9", "build = lambda: A.k + m"],
+        ["lazy import not_installed, math", "def build(): return 3 if math.pi else not_installed"],
+        [
+            "from dataclasses import dataclass\nfrom typing import ClassVar",
+            "@dataclass\nclass A:\n  c: ClassVar[list] = [3]",
+            "def build(): return A.c[0]",
+        ],
         ["n = 3", "# harness: skip\nn = 4", "def build(): return n"],
         ["c = []\nsame = c", "same.append(3)\nsame = 1 / 0", "def build(): return c[0]"],
         ["def add(to): to.append(3)", "c = []\nadd(c)\nplot(c)", "def build(): return c[0]"],

@@ -111,10 +111,18 @@ def scored(tmp_path_factory):
         entry = model(top=line, fit=library, predict="return np.full(len(X), SHARE)")
         project.write(f"submissions/{team}/model.py", entry)
     project.write("submissions/shadows/inspect.py", "raise SystemExit('never imported')")
+    for helper in ("ast", "tokenize"):
+        project.write(f"submissions/own_{helper}/{helper}.py", "K = 2")
+        project.write(f"submissions/own_{helper}/model.py", f"from {helper} import K\nK.nope + 1")
     project.write("submissions/notes.txt", "not an entry")
     (scratch := project.folder.parent / "scratch").mkdir()
     output = project.harness("run", env={"TMPDIR": str(scratch)}).stdout
     return project, project.results(), output
+
+
+@pytest.mark.parametrize("team", ["own_ast", "own_tokenize"])
+def test_a_helper_named_as_a_part_of_python_hides_no_error(scored, team):
+    assert "model.py, line 2, in import: AttributeError" in scored[1][team]["message"]
 
 
 @pytest.mark.parametrize("team", FAULTS)
@@ -135,7 +143,8 @@ def test_working_entries_are_scored_and_come_first(scored):
         "shadows",
         "relative",
     }
-    assert set(list(results)[-len(FAULTS) :]) == set(FAULTS)
+    failing = {*FAULTS, "own_ast", "own_tokenize"}
+    assert set(list(results)[-len(failing) :]) == failing
 
 
 def test_the_forms_of_a_prediction_score_alike(scored):

@@ -59,6 +59,15 @@ ENTRIES = {
         "def build(k): return make_pipeline(numbers(), Step(), Logistic(alpha=k))",
         2,
     ),
+    "the step is generic, beside a lazy import": (
+        """
+        lazy import decimal
+        class Generic[T](Step):
+            def transform(self, X): return X if len(X) else decimal.Decimal()
+        def build(k): return make_pipeline(numbers(), Generic(), Logistic(alpha=k))
+        """,
+        2,
+    ),
     "a lambda closes over the parameter": (
         """
         def build(k):

@@ -1,5 +1,6 @@
 """The R functions and operators that a formula may use."""
 
+import math
 import operator
 from collections.abc import Callable
 from itertools import pairwise
@@ -22,7 +23,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
     "^": operator.pow,
     "%%": operator.mod,
     "%/%": operator.floordiv,
-    "log": lambda x, base=np.e: np.log(x) / np.log(base),
+    "log": lambda x, base=math.e: np.log(x) / np.log(base),
     "round": lambda x, digits=0: np.round(x, int(np.max(digits))),
     "pmin": lambda *values: np.minimum.reduce(values),
     "pmax": lambda *values: np.maximum.reduce(values),

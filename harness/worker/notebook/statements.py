@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import copy
 import dis
 import inspect
 import re
@@ -19,7 +20,7 @@ _MAGIC = re.compile(
     r"[%!?].*|[\w.]+\?+\s*|[\w, ]+=\s*[%!].*|(?:pip3?|conda|mamba|cd|ls|cat|mkdir) .*"
 )
 _BINDING = re.compile(
-    r"(?m)^(?:def|class) +(\w+)|^(\w+) *(?:[-+|:]?=|:|\[)|^(?:from \S+ )?import (.+)"
+    r"(?m)^(?:def|class) +(\w+)|^(\w+) *(?:[-+|:]?=|:|\[)|^(?:lazy )?(?:from \S+ )?import (.+)"
 )
 
 _SETTING = re.compile(r"((set|manual|fix)_(\w+_)?)?seeds?|seed_\w+|set_config|exec")
@@ -28,7 +29,8 @@ _SETS_VARIABLE = re.compile(
     r"(?:os\.)?environ((?:\['\w+'\] =|\.setdefault\('\w+',) (?:'[^']*'|str\(\w+\))\)?)"
 )
 _TABLE_DISPLAY = re.compile(r"(pd|pandas)\.(set_option\('|options\.)display\.")
-_COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
+_RUN_IN_PLACE = ("<genexpr>", "<generic parameters of ")
+_READS = ("LOAD_NAME", "LOAD_GLOBAL", "LOAD_FROM_DICT_OR_GLOBALS")
 
 
 @dataclass
@@ -84,7 +86,7 @@ def _top_level(tree: ast.Module) -> Iterator[ast.stmt]:
     """Splits `import numpy, seaborn`, so that a package for plots need not be installed."""
     for node in tree.body:
         if isinstance(node, ast.Import):
-            yield from (ast.copy_location(ast.Import([name]), node) for name in node.names)
+            yield from (copy.replace(node, names=[name]) for name in node.names)
         elif isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
             # True in Jupyter.
             yield from _top_level(ast.Module(node.body, []))
@@ -141,16 +143,15 @@ def _note_names(code: CodeType, statement: Statement, *, called: bool) -> set[st
     bound: set[str] = set()
     for instruction in dis.get_instructions(code):
         name = instruction.argval
-        if instruction.opname in ("LOAD_NAME", "LOAD_GLOBAL") and name not in bound:
+        if instruction.opname in _READS and name not in bound:
             (statement.reads_when_called if called else statement.reads).add(name)
         elif instruction.opname in ("STORE_NAME", "STORE_GLOBAL"):
             bound.add(name)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            is_function = (
-                bool(inner.co_flags & inspect.CO_OPTIMIZED) and inner.co_name not in _COMPREHENSIONS
-            )
-            _note_names(inner, statement, called=called or is_function)
+            is_function = bool(inner.co_flags & inspect.CO_OPTIMIZED)
+            is_later = is_function and not inner.co_name.startswith(_RUN_IN_PLACE)
+            _note_names(inner, statement, called=called or is_later)
     return bound
 
 
@@ -160,6 +161,9 @@ def _is_setting(node: ast.stmt) -> bool:
         return True
     match node:
         case ast.ImportFrom(module="sklearn.experimental"):
+            return True
+        # A dataclass looks up the ClassVar or InitVar of an annotation.
+        case ast.ImportFrom(module="typing" | "dataclasses") | ast.Import([ast.alias("typing")]):
             return True
         case ast.Expr(ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name))):
             return bool(_SETTING.fullmatch(name))

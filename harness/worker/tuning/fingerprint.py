@@ -13,8 +13,15 @@ import sys
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from types import CodeType, FunctionType, MappingProxyType, ModuleType, SimpleNamespace
-from typing import Any
+from types import (
+    CodeType,
+    FunctionType,
+    LazyImportType,
+    MappingProxyType,
+    ModuleType,
+    SimpleNamespace,
+)
+from typing import Any, TypeAliasType, TypeVar
 
 import numpy as np
 import sklearn
@@ -94,6 +101,11 @@ class Fingerprint(pickle.Pickler):
             case type() if self._is_own(value):
                 members = {k: v for k, v in vars(value).items() if k not in _BOOKKEEPING}
                 return value.__qualname__, value.__bases__, members
+            case LazyImportType():
+                # It may yet fetch anything from the team's modules.
+                return repr(value), self._modules
+            case TypeVar() | TypeAliasType():
+                return (value.__name__,)
             case CodeType():
                 return value.co_code, value.co_consts, value.co_names, value.co_varnames
             case staticmethod() | classmethod():

@@ -15,9 +15,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from multiprocessing.connection import wait
 from typing import Any, NoReturn
-lazy import resource
 
 from harness.worker import limits
+
+# Not lazily: by then a team's resource.py may stand in its place.
+if sys.platform != "win32":
+    import resource
 
 _OVER_MEMORY = 117
 _POLL_SECONDS = 0.02
