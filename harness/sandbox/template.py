@@ -4,6 +4,7 @@ It forks one warden per slot, and each warden forks one process per job. A warde
 and never reads them, so no entry inherits another's code, output or predictions.
 """
 
+import ctypes
 import gc
 import importlib
 import json
@@ -31,6 +32,8 @@ lazy from harness.sandbox.confine import Confinement
 lazy from harness.worker.main import work
 
 _LONGEST_ORDER = 1024
+# Some builds of Python, such as conda's, have no os.pidfd_open.
+_PIDFD_OPEN, _system_call = 434, ctypes.CDLL(None).syscall
 
 
 def main() -> None:
@@ -91,10 +94,9 @@ def _watch(pid: int, lane: socket.socket, allowance: Allowance, scratch: Path) -
     # The lane becomes readable only when the harness has gone or has given up.
     wakers = select.poll()
     wakers.register(lane, select.POLLIN)
-    ended = None
-    # Without pidfd_open, as in some containers, the end is noticed at the next look.
-    with suppress(OSError, AttributeError):
-        wakers.register(ended := os.pidfd_open(pid), select.POLLIN)
+    # Where this is refused, as in some containers, the end is noticed at the next look.
+    if (ended := _system_call(_PIDFD_OPEN, pid, 0)) >= 0:
+        wakers.register(ended, select.POLLIN)
 
     def wait(seconds: float) -> bool:
         woken = wakers.poll(seconds * 1000)
@@ -103,7 +105,7 @@ def _watch(pid: int, lane: socket.socket, allowance: Allowance, scratch: Path) -
     try:
         return supervise(Child(pid, wait, reap), allowance, scratch)
     finally:
-        if ended is not None:
+        if ended >= 0:
             os.close(ended)
 
 
@@ -113,8 +115,8 @@ def _become_worker(
     try:
         for standard, pipe in enumerate(pipes):
             os.dup2(pipe, standard)
-        # An open descriptor stays usable inside the sandbox.
-        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+        # An open descriptor stays usable inside the sandbox. Some builds close one at a time.
+        os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
         limit_this_process()
         if confinement:
             confinement.apply(scratch)
