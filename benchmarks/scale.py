@@ -40,6 +40,7 @@ SHAPES = {
     "columns": [Shape(5000, 300), Shape(5000, 3000)],
     "entries": [Shape(5000, 10, 100), Shape(5000, 10, 1000)],
 }
+DAYS = np.arange("2024-01-01", "2025-12-01", dtype="datetime64[D]").astype(str)
 LEVELS = np.array(["none of these", "São Paulo", "Zürich", "North, upper", "Month-to-month"])
 
 ENTRY = """
@@ -132,7 +133,7 @@ def write_table(path: Path, shape: Shape) -> None:
     extra = {
         "id": np.char.add("p", random.permutation(rows).astype(str)),
         "town": np.char.add("town ", random.integers(0, 20, rows).astype(str)),
-        "day": (np.datetime64("2024-01-01") + random.integers(0, 700, rows)).astype(str),
+        "day": random.choice(DAYS, rows),
         "y": np.where(odds > 0, "Yes", "No"),
     }
     table = pd.concat([table, pd.DataFrame(extra)], axis=1)
