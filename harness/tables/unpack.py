@@ -5,7 +5,7 @@ import io
 import lzma
 import zipfile
 import zlib
-from compression import zstd
+from contextlib import suppress
 from enum import Enum
 from pathlib import Path, PurePosixPath
 
@@ -17,15 +17,20 @@ from harness.tables.origin import Origin
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".xlsb", ".ods", ".parquet", ".gz")
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
-_DAMAGE = (
+_DAMAGE: tuple[type[Exception], ...] = (
     zipfile.BadZipFile,
     zlib.error,
     lzma.LZMAError,
-    zstd.ZstdError,
     OSError,
     EOFError,
     RuntimeError,
+    ValueError,
 )
+# Python can be built without it.
+with suppress(ImportError):
+    from compression.zstd import ZstdError
+
+    _DAMAGE += (ZstdError,)
 
 
 class Format(Enum):
@@ -60,7 +65,7 @@ def unpack(source: Path | bytes, origin: Origin, max_bytes: int) -> tuple[bytes,
                 return content, _as_named(Format.PARQUET, name, origin)
             else:
                 return content, Format.TEXT
-        except (*_DAMAGE, ValueError) as error:
+        except _DAMAGE as error:
             raise origin.fault(f"cannot be unpacked ({error})", "Save or copy it again") from None
     raise origin.fault(f"is packed more than {MAX_PACKING} times over", "Unpack it first")
 
