@@ -25,7 +25,6 @@ from harness.pipeline.fitting import fit_after_search, run_entry
 from harness.records import Entry, Run, Status
 from harness.reports.files import leaderboard_files
 from harness.store.differences import Differences, compare
-from harness.store.files import is_there
 from harness.store.manifest import Manifest, read_manifest
 
 
@@ -107,6 +106,6 @@ def _altered_files(published: Path, files: Mapping[str, bytes]) -> list[str]:
     return [
         f"{published.name}/{name} is not what the run gives"
         for name, content in files.items()
-        if not is_there(path := published / name)
+        if not (path := published / name).is_file()
         or path.read_bytes().splitlines() != content.splitlines()
     ]
