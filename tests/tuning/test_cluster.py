@@ -23,7 +23,7 @@ from harness.sandbox.cluster import ClusterSandbox  # noqa: E402
 
 DASK = str(Path(sys.executable).with_name("dask"))
 QUIET = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-SPACE = "def search_space(trial): return {'alpha': trial.suggest_float('alpha', 0.1, 1e3)}\n"
+SPACE = "def search_space(t): return {'alpha': t.suggest_float('alpha', 0.1, 1e3, log=True)}\n"
 
 
 def until(condition, seconds=90):
