@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from harness.cli.options import EntryName, Params, TrustEntries
-lazy from harness.cli.progress import progress_bar
+from harness.cli.progress import progress_bar
 lazy from harness.pipeline.explain import explain_entry
 lazy from harness.reports.explain import explanation_json, explanation_text
 lazy from harness.reports.text import printable

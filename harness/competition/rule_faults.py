@@ -5,9 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, TypeGuard, get_args, get_origin
 
-from pydantic import BaseModel
-lazy from pydantic import ValidationError
-lazy from pydantic_core import ErrorDetails
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from harness.competition.rules import Rules
 from harness.errors import did_you_mean

@@ -7,7 +7,7 @@ from io import BufferedReader
 from typing import IO, Protocol
 
 from harness.records import Split
-lazy from harness.sandbox.warden import Allowance, Ending
+from harness.sandbox.warden import Allowance, Ending
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,11 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
-lazy from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike
 
 from harness.entries.probabilities import probability_fault
 from harness.records import Predictions, Status
-from harness.worker.assignment import Refusal
-lazy from harness.worker.assignment import Assignment
+from harness.worker.assignment import Assignment, Refusal
 
 
 def fit_predict(

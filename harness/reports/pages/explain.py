@@ -1,10 +1,9 @@
 """The page of `harness explain`."""
 
 from harness.analysis.explanation import Explanation
-from harness.models.summary import INTERCEPT
+from harness.models.summary import INTERCEPT, Coefficient
 from harness.reports.pages.frame import assets, render
 from harness.reports.pages.numbers import compact
-lazy from harness.models.summary import Coefficient
 
 MOST_CHARTED = 30
 """Terms or columns in one chart. The tables list them all."""
