@@ -28,6 +28,7 @@ from harness.tables.text import (
 )
 
 TRUTHS = r"^(?i:true|false)$"
+_FLOAT = pa.float64()
 _IN_PERCENT = re.compile(r"%|pct|percent", re.IGNORECASE)
 
 
@@ -55,10 +56,12 @@ class Column:
     @cached_property
     def plain(self) -> NDArray[np.float64] | None:
         """The numbers, if no cell needs more than the usual spelling."""
-        if pa.types.is_timestamp(self.raw.type):
+        if (kind := self.raw.type) == _FLOAT:
+            return _in_numpy(self.raw, np.float64, np.nan)
+        if pa.types.is_timestamp(kind):
             return None
         if not is_text(self.raw):
-            return _in_numpy(self.raw.cast(pa.float64(), safe=False), np.float64, np.nan)
+            return _in_numpy(self.raw.cast(_FLOAT, safe=False), np.float64, np.nan)
         if (as_they_stand := numbers.plain_numbers(self.raw)) is not None:
             return as_they_stand
         return None if self.has_words else numbers.plain_numbers(self.present)
@@ -164,13 +167,12 @@ def _refuse_others(column: Column, unread: NDArray[np.bool_], wanted: str) -> No
 def _point_in_doubt(column: Column) -> bool:
     """Whether 1.234 might stand for a thousand and more."""
     cells = column.cells
-    if is_text(column.raw) and not has_byte(column.raw, "."):
+    stated = cells.origin.reading.decimal == ","
+    if cells.separator == "," and not stated:
         return False
-    if not is_text(column.raw) and not cells.as_written:
+    if not (has_byte(column.raw, ".") if is_text(column.raw) else cells.as_written):
         return False
-    return cells.origin.reading.decimal == "," or (
-        cells.separator != "," and (cells.separator == ";" or cells.shows_decimal(","))
-    )
+    return stated or cells.separator == ";" or cells.shows_decimal(",")
 
 
 def _spelled_numbers(column: Column, drop_unit: bool) -> NDArray[np.float64]:
