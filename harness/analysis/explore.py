@@ -19,7 +19,7 @@ from harness.analysis.exploration import (
 from harness.analysis.explore_adversary import compare
 from harness.analysis.explore_detail import detail, logistic_curve
 from harness.analysis.explore_summary import summarise
-from harness.analysis.explore_tallies import tally_column
+from harness.analysis.explore_tallies import Rows, tally_column
 from harness.errors import InputError, did_you_mean
 from harness.metrics import Floats
 from harness.models import Preprocessor, columns
@@ -56,10 +56,11 @@ def explore(
 ) -> Exploration:
     """Summarises every column, and details those `wanted`, or else the `top` strongest."""
     X, positive = labelled.X, labelled.positive
-    others = {name: rows for name, rows in others.items() if len(rows)}
+    own = Rows.of(X)
+    beside = {name: Rows.of(rows) for name, rows in others.items() if len(rows)}
     chosen = list(dict.fromkeys(_require_column(name, list(X.columns)) for name in wanted))
 
-    summaries, details = _tally_each(labelled, others, chosen, top)
+    summaries, details = _tally_each(own, positive, beside, chosen, top)
     by_strength = sorted(summaries, key=lambda summary: -summary.strength)
     chosen = chosen or [summary.name for summary in by_strength[:top]]
     notes = []
@@ -90,27 +91,27 @@ def explore(
         rows=len(X),
         positives=int(positive.sum()),
         classes=_classes(labelled),
-        columns=tuple(_with_vif(one, factors.get(one.name, np.nan)) for one in summaries),
+        columns=tuple(_with_vif(one, factors.get(one.name)) for one in summaries),
         details=tuple(details[name] for name in chosen),
         correlations=_correlations(
             {name: sampled[name] for name in correlated}
             | {labelled.target: positive[rows].astype(np.float64)}
         ),
-        comparisons=tuple(compare(name, X, other, seed) for name, other in others.items()),
+        comparisons=tuple(compare(name, own, other, seed) for name, other in beside.items()),
         notes=tuple(notes),
     )
 
 
 def _tally_each(
-    labelled: Labelled, others: Mapping[str, pd.DataFrame], chosen: list[str], top: int
+    own: Rows, positive: NDArray[np.bool_], others: Mapping[str, Rows], chosen: list[str], top: int
 ) -> tuple[list[ColumnSummary], dict[str, ColumnDetail]]:
     """Tallies are too large to keep, so each column among the strongest so far is detailed."""
     summaries, details = [], {}
     strongest = [-1.0] * top
-    beside = {side: dict(rows.items()) for side, rows in others.items()}
-    for name, column in labelled.X.items():
-        tallies = tally_column(column, labelled.positive, {s: beside[s][name] for s in others})
-        summaries.append(summary := summarise(tallies, labelled.X.shape[1]))
+    for name, column in own.columns.items():
+        beside = {side: rows.columns[name] for side, rows in others.items()}
+        tallies = tally_column(column, positive, beside)
+        summaries.append(summary := summarise(tallies, len(own.columns)))
         weakest = heapq.heappushpop(strongest, summary.strength)
         if summary.name in chosen if chosen else summary.strength > weakest:
             details[summary.name] = detail(tallies)
@@ -169,5 +170,7 @@ def _inflation_factors(
     return dict(zip(names, vif(filled).tolist(), strict=True))
 
 
-def _with_vif(summary: ColumnSummary, factor: float) -> ColumnSummary:
+def _with_vif(summary: ColumnSummary, factor: float | None) -> ColumnSummary:
+    if factor is None:
+        return summary
     return replace(summary, vif=factor if np.isfinite(factor) else None, collinear=factor == np.inf)

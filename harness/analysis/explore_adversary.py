@@ -9,7 +9,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from harness import metrics
 from harness.analysis.exploration import Comparison
-from harness.analysis.explore_tallies import kind_of, largest_gap, tally
+from harness.analysis.explore_tallies import Rows, kind_of
 from harness.metrics import Floats
 from harness.models import columns
 from harness.models.columns import Column
@@ -18,20 +18,23 @@ FEWEST_ROWS = 20
 MOST_ROWS = 5000
 MOST_COLUMNS = 50
 _MOST_LEVELS = 50
+_ROWS_FOR_DECILES = 200
 _NOTICEABLE_AUC = 0.55
 # The two halves' errors are correlated, which DeLong's standard error does not allow for.
 _STANDARD_ERRORS = 4
 
 
-def compare(name: str, labelled: pd.DataFrame, other: pd.DataFrame, seed: int) -> Comparison:
-    if min(len(labelled), len(other)) < FEWEST_ROWS or not labelled.shape[1]:
+def compare(name: str, labelled: Rows, other: Rows, seed: int) -> Comparison:
+    if min(labelled.size, other.size) < FEWEST_ROWS or not labelled.columns:
         verdict = f"There are too few {name} or labelled rows for a model to compare them."
-        return Comparison(name, len(other), None, False, verdict)
+        return Comparison(name, other.size, None, False, verdict)
     random = np.random.default_rng(seed)
-    ours, theirs = (random.permutation(len(side))[:MOST_ROWS] for side in (labelled, other))
+    ours, theirs = (random.permutation(side.size)[:MOST_ROWS] for side in (labelled, other))
     is_other = np.repeat([False, True], [len(ours), len(theirs)])
-    pairs = zip(labelled.items(), other[labelled.columns].items(), strict=True)
-    sampled = [_Sampled((column, ours), (beside, theirs)) for (_, column), (_, beside) in pairs]
+    sampled = [
+        _Sampled((column, ours), (other.columns[key], theirs))
+        for key, column in labelled.columns.items()
+    ]
     odd = np.arange(len(is_other)) % 2 == 1
     chance = np.empty(len(is_other))
     halves = (odd, ~odd)
@@ -46,7 +49,7 @@ def compare(name: str, labelled: pd.DataFrame, other: pd.DataFrame, seed: int) -
         if differs
         else f"A model finds no clear difference between the {name} and the labelled rows."
     )
-    return Comparison(name, len(other), auc, differs, verdict)
+    return Comparison(name, other.size, auc, differs, verdict)
 
 
 class _Sampled:
@@ -68,18 +71,26 @@ class _Sampled:
         common = counts > np.sort(np.append(counts, np.zeros(_MOST_LEVELS)))[-_MOST_LEVELS]
         return np.asarray(np.where(common, common.cumsum(), 0.0)[codes])
 
+    def questions(self) -> NDArray[np.bool_]:
+        """What a tree could ask of each row: is it at this level, up to this decile, or known?"""
+        feature = self.feature()
+        if self.kind == "category":
+            return np.equal.outer(np.unique(feature), feature)
+        some = np.sort(feature[:: len(feature) // _ROWS_FOR_DECILES + 1])
+        cuts = some[:: len(some) // 10 + 1]
+        return np.greater_equal.outer(np.append(cuts, np.inf), feature)
+
 
 def _most_unlike(
     sampled: list[_Sampled], is_other: NDArray[np.bool_], halves: Sequence[NDArray[np.bool_]]
 ) -> list[list[_Sampled]]:
     """Columns chosen on each half alone. Among thousands, some would else differ by luck."""
-    rows = [[np.flatnonzero(half & side) for side in (~is_other, is_other)] for half in halves]
+    groups = np.stack([half & side for side in (~is_other, is_other) for half in halves])
+    sizes, members = groups.sum(axis=1), groups.T.astype(np.float32)
     gaps = np.empty((len(halves), len(sampled)))
     for at, column in enumerate(sampled):
-        feature = column.feature()
-        for half, sides in enumerate(rows):
-            ours, theirs = (tally(feature[side], len(side)) for side in sides)
-            gaps[half, at] = largest_gap(ours, theirs, column.kind)
+        shares = column.questions().astype(np.float32).dot(members) / sizes
+        gaps[:, at] = np.abs(shares[:, : len(halves)] - shares[:, len(halves) :]).max(axis=0)
     return [
         [sampled[at] for at in np.argsort(-gap, kind="stable")[:MOST_COLUMNS] if gap[at] > 0]
         for gap in gaps

@@ -1,7 +1,9 @@
 """A column as its distinct values and their counts, so that a sparse one is never filled in."""
 
 import math
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -16,24 +18,33 @@ type Counts = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
+class Rows:
+    """A table, taken apart once: pandas is slow to hand out thousands of columns."""
+
+    size: int
+    columns: Mapping[Hashable, Column]
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> Self:
+        return cls(len(table), dict(table.items()))
+
+
+@dataclass(frozen=True)
 class Tally:
     values: Floats
     """Sorted and distinct. For a category, the positions of its levels."""
     running: Counts
     """The rows below each value, and then all the known rows."""
-    missing: int
+    known: int
+    rows: int
 
     @property
     def counts(self) -> Counts:
         return self.running[1:] - self.running[:-1]
 
     @property
-    def known(self) -> int:
-        return int(self.running[-1])
-
-    @property
-    def rows(self) -> int:
-        return self.known + self.missing
+    def missing(self) -> int:
+        return self.rows - self.known
 
     def between(self, cuts: Floats) -> Counts:
         """Rows before the first cut, from each cut to the next, and from the last on."""
@@ -51,10 +62,10 @@ class Tally:
     def moments(self) -> Moments:
         if not (known := self.known):
             return Moments()
-        counts = self.counts
-        mean = float((self.values * (counts / known)).sum())
-        squares = float((np.square(self.values - mean) * counts).sum())
-        return Moments(mean, math.sqrt(squares / (known - 1)) if known > 1 else None)
+        shares = self.counts / known
+        mean = float(self.values.dot(shares))
+        variance = float(np.square(self.values - mean).dot(shares))
+        return Moments(mean, math.sqrt(variance * known / (known - 1)) if known > 1 else None)
 
 
 @dataclass(frozen=True)
@@ -110,13 +121,14 @@ def tally(stored: Floats, rows: int) -> Tally:
     ordered = np.sort(np.append(stored, 0.0) if zeros else stored)
     # Sorting puts whatever is not finite at the ends.
     ordered = ordered[ordered.searchsorted(-np.inf, "right") : ordered.searchsorted(np.inf)]
-    is_edge = np.ones(len(ordered) + 1, dtype=bool)
+    is_edge = np.empty(len(ordered) + 1, dtype=bool)
+    is_edge[0] = is_edge[-1] = True
     np.not_equal(ordered[1:], ordered[:-1], out=is_edge[1:-1])
     running = is_edge.nonzero()[0]
     values = ordered[running[:-1]]
     if zeros:
         running[values.searchsorted(0.0) + 1 :] += zeros - 1
-    return Tally(values, running, rows - int(running[-1]))
+    return Tally(values, running, int(running[-1]), rows)
 
 
 def largest_gap(one: Tally, other: Tally, kind: Kind) -> float:

@@ -1,16 +1,18 @@
 """harness explore: from a competition's folder to its exploration and page."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
 from harness.analysis.exploration import Exploration
-from harness.analysis.explore import Labelled, explore
 from harness.competition.config import read_competition
 from harness.competition.loading import load_data
 from harness.reports.pages.explore import explore_pages
 from harness.store.publish import publish
+lazy from harness.analysis.explore import Labelled, explore
 
 PAGES = Path("reports", "explore")
 
@@ -18,7 +20,10 @@ PAGES = Path("reports", "explore")
 def explore_competition(folder: Path, *, top: int, columns: Sequence[str] = ()) -> Exploration:
     """Also writes the page, into PAGES in the folder."""
     competition = read_competition(folder)
-    data = load_data(competition)
+    # scikit-learn is imported while Arrow parses, which it does without the GIL.
+    with ThreadPoolExecutor(1) as meanwhile:
+        meanwhile.submit(import_module, "harness.analysis.explore")
+        data = load_data(competition)
     split = data.split
     labelled = Labelled(
         X=split.X_train,

@@ -183,3 +183,20 @@ def test_every_row_falls_in_the_bin_that_spans_it(whole, scale, offset):
     for group in groups:
         inside = (group.low <= values) & (values < group.high) | (values == group.low)
         assert group.rows == inside.sum()
+
+
+@pytest.mark.parametrize("change", ["mean", "spread", "missing", "level", "count"])
+def test_one_changed_column_among_hundreds_is_noticed(change):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(1200, 300))).add_prefix("c")
+    values, is_test = random.normal(size=1200), np.arange(1200) >= 600
+    touched = is_test & (random.random(1200) < 0.5)
+    X["last"] = {
+        "mean": values + is_test,
+        "spread": values * (1 + 3 * is_test),
+        "missing": np.where(touched, np.nan, values),
+        "level": np.where(touched, "k", random.choice(list("abcdefghijklmnopqrst"), 1200)),
+        "count": pd.arrays.SparseArray(touched * 1.0, fill_value=0),
+    }[change]
+    found = look(X[~is_test], X["c0"][~is_test] > 0, top=1, test=X[is_test])
+    assert found.comparisons[0].differs
