@@ -52,7 +52,9 @@ def readable_paths(hidden: Iterable[Path]) -> Readable:
     projects = {path for path in _resolved(*sys.path) - libraries - secrets if path.is_dir()}
     for project in projects:
         roots |= _resolved(*filter(_is_importable, project.iterdir()))
-    allowed = sorted({path for root in roots for path in _without(root, secrets)})
+    granted = {path for root in roots for path in _without(root, secrets)}
+    # Each entry pays for each rule, and one inside an allowed tree adds nothing.
+    allowed = sorted(path for path in granted if granted.isdisjoint(path.parents))
     open_projects = {path for path in projects if not _holds_any(path, secrets)}
     return Readable(
         trees=[str(path) for path in allowed if path.is_dir()],

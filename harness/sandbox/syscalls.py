@@ -4,6 +4,7 @@ import errno
 import os
 import socket
 import tempfile
+from contextlib import suppress
 
 import pyseccomp as seccomp
 
@@ -45,6 +46,7 @@ _IOCTL_REQUESTS = (0x5401, 0x802C542A, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
 _PRCTL_OPTIONS = (1, 15, 16)
 _NEW_NAMESPACE_OR_PARENT = 0x7E028000
 _SOCKET_TYPE = 0xF
+_AS_A_TREE = 2
 
 _DENY = seccomp.ERRNO(errno.EACCES)
 
@@ -53,6 +55,10 @@ def compile_filter() -> bytes:
     """Compiling takes longer than a small fit, so it is done once and loaded for each entry."""
     # "No such call" makes libraries fall back to the older calls that are allowed.
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
+    # The kernel tries every call on a filter as it loads it, which a tree answers sooner.
+    # libseccomp makes one from version 2.5.
+    with suppress(OSError):
+        rules.set_attr(seccomp.Attr.CTL_OPTIMIZE, _AS_A_TREE)
     for name in _ALLOWED:
         rules.add_rule(seccomp.ALLOW, name)
     for name in _IGNORED:

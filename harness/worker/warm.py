@@ -12,10 +12,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from harness import models
+from harness.worker.fit import seed_everything
 
 
 def warm_up() -> None:
     """Tiny fits fill the lazy imports and caches that a first fit is slowed by."""
+    seed_everything(0)
     for tool in models.__all__:
         getattr(models, tool)
     X = pd.DataFrame({"number": np.arange(8.0), "text": list("abababab")})
