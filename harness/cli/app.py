@@ -4,15 +4,16 @@ import atexit
 import errno
 import gc
 import importlib
-import inspect
 import io
 import sys
-import traceback
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, NoReturn
+lazy import inspect
+lazy import traceback
 lazy from importlib.metadata import version
 
-import typer
+lazy import typer
 
 from harness.errors import EntryError, HarnessError
 lazy from harness.sandbox.template_process import head_start
@@ -38,7 +39,7 @@ COMMANDS = {
     "submit": "live:submit",
     "live": "live:live",
 }
-_RUN_ENTRIES = ("verify", "check", "tune", "explain", "predict", "similar")
+_RUN_ENTRIES = {"run", "verify", "check", "tune", "explain", "predict", "similar"}
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _OUR_BUG = 3
 
@@ -60,8 +61,6 @@ def choose_folder(
 ) -> None:
     """Score a class's binary classifiers, and write a leaderboard that anyone can reproduce."""
     context.obj = folder
-    if context.invoked_subcommand in _RUN_ENTRIES:
-        context.with_resource(head_start())
 
 
 def build_app() -> typer.Typer:
@@ -92,6 +91,12 @@ def _keep_summaries_whole(app: typer.Typer) -> None:
             _keep_summaries_whole(group.typer_instance)
 
 
+def _may_run_entries(words: set[str]) -> bool:
+    """A guess, so that the template can start before Typer. A wrong one costs only time."""
+    fits_are_cached = words >= {"run", "--final"} and "--no-cache" not in words
+    return bool(words & _RUN_ENTRIES) and not fits_are_cached
+
+
 def main() -> None:
     # A name that the terminal cannot show must not stop the leaderboard, and a closed pipe must
     # be met inside the command, where it ends quietly.
@@ -102,7 +107,8 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        build_app()(prog_name="harness")
+        with head_start() if _may_run_entries(set(sys.argv[1:])) else nullcontext():
+            build_app()(prog_name="harness")
     except HarnessError as error:
         _stop(str(error), 1 if isinstance(error, EntryError) else 2)
     except OSError as error:

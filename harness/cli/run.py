@@ -10,7 +10,6 @@ from harness.cli.options import Jobs, TrustEntries
 from harness.cli.progress import progress_bar
 lazy from harness.pipeline.run import RunOptions, run_competition
 lazy from harness.reports.layout import paragraph
-lazy from harness.sandbox.template_process import head_start
 lazy from harness.server.handover import hand_over
 
 
@@ -31,7 +30,6 @@ def run(
     trust_entries: TrustEntries = False,
 ) -> None:
     """Score every entry and write the leaderboard."""
-    context.with_resource(head_start(wanted=no_cache or not final))
     live = hand_over(context.obj, final=final)
     options = RunOptions(jobs, trials, final, not no_cache, scheduler, trust_entries, live.embargo)
     with progress_bar("Scoring") as show:

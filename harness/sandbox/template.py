@@ -39,8 +39,11 @@ _PIDFD_OPEN, _system_call = 434, ctypes.CDLL(None).syscall
 def main() -> None:
     # Collecting during imports is wasted time, and later it would copy every shared page.
     gc.disable()
+    # SciPy imports numpy.testing, which would import pytest where it is installed, as in Anaconda.
+    sys.modules["pytest"] = None  # type: ignore[assignment]
     importlib.import_module("harness.worker.main")
     importlib.import_module("harness.worker.warm").warm_up()
+    del sys.modules["pytest"]
     harness = socket.socket(fileno=os.dup(0))
     lanes: list[socket.socket] = []
     while received := socket.recv_fds(harness, 1, 1)[1]:
