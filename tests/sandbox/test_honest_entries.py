@@ -88,6 +88,7 @@ ENTRIES = {
         asyncio.run(asyncio.sleep(0))
         """,
     ),
+    "test_tools": model(top="import pytest", fit="assert 0.1 + 0.2 == pytest.approx(0.3)"),
     "programs": model(
         top="import subprocess, sys",
         fit="subprocess.run([sys.executable, '-c', 'import numpy'], check=True)",

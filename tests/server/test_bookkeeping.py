@@ -19,6 +19,7 @@ from harness.errors import InputError, MachineError
 from harness.records import Answers, Run, Status
 from harness.server import queue
 from harness.server.allowance import allowance_of
+from harness.server.backup import back_up
 from harness.server.choice import counting_upload
 from harness.server.database import Database
 from harness.server.handover import hand_over
@@ -95,6 +96,18 @@ def test_teams_take_turns_and_nobody_runs_two_at_once(books, database):
         running += filter(None, [queue.claim(database)])
 
     assert served == promised == [1, 4, 6, 2, 5, 3]
+
+
+def test_a_backup_has_every_upload_or_is_not_made(books, database, tmp_path, monkeypatch):
+    monkeypatch.setattr("harness.server.backup._BATCH", 2)
+    paths = [books.upload(name, name.encode()).path for name in "abcde"]
+    back_up(database, tmp_path / "whole")
+    assert [(tmp_path / "whole" / path).read_text() for path in paths] == list("abcde")
+
+    (database.folder / paths[-1]).unlink()
+    with pytest.raises(MachineError, match="No backup was made"):
+        back_up(database, tmp_path / "backups/partial")
+    assert not os.listdir(tmp_path / "backups")
 
 
 def test_a_new_upload_goes_before_a_rescoring(books, database):

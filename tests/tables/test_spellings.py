@@ -3,6 +3,8 @@
 import gzip
 import io
 import re
+import subprocess
+import sys
 import unicodedata
 import zipfile
 
@@ -228,3 +230,12 @@ def test_western_letters_need_no_setting_wherever_they_first_stand(word, encodin
     for cells in ([word] * 50, ["Leeds"] * 10_000 + [word]):
         content = lines("x,y", *(f"{cell},1" for cell in cells)).encode(encoding)
         assert read_table(content, "t", as_text=True)["x"].tolist() == cells
+
+
+def test_a_python_that_was_built_without_zstandard_reads_tables():
+    code = (
+        "import sys; sys.modules['_zstd'] = None\n"
+        "from harness.tables.read import read_table\n"
+        "print(read_table(b'x,y\\n1,2\\n3,4', 't').y.sum())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "6\n"

@@ -104,6 +104,15 @@ def test_a_changed_entry_starts_a_new_study_and_keeps_the_old_one(tuned):
     assert sorted(len(load(path).trials) for path in project.folder.glob("tuning/*.db")) == [2, 24]
 
 
+def test_a_helper_named_resource_does_not_stop_a_search(project):
+    project.write("submissions/ada/resource.py", "SLOPE = 1")
+    project.write("submissions/ada/model.py", "from resource import SLOPE" + ENTRY)
+    project.harness("tune", "ada", "--trials", "2")
+    with closing(sqlite3.connect(next(project.folder.glob("tuning/*.db")))) as study:
+        states = {state for (state,) in study.execute("select state from trials")}
+    assert "COMPLETE" in states and "FAIL" not in states
+
+
 def test_an_entry_without_a_space_is_shown_how_to_add_one(project):
     project.submit("ada", "def build(): ...")
     assert "def search_space(trial):" in project.harness("tune", "ada", expect=2).stderr
