@@ -18,7 +18,7 @@ FEWEST_ROWS = 20
 MOST_ROWS = 5000
 MOST_COLUMNS = 50
 _MOST_LEVELS = 50
-_ROWS_FOR_DECILES = 200
+_ROWS_FOR_DECILES = 100
 _NOTICEABLE_AUC = 0.55
 # The two halves' errors are correlated, which DeLong's standard error does not allow for.
 _STANDARD_ERRORS = 4
@@ -76,8 +76,9 @@ class _Sampled:
         feature = self.feature()
         if self.kind == "category":
             return np.equal.outer(np.unique(feature), feature)
-        some = np.sort(feature[:: len(feature) // _ROWS_FOR_DECILES + 1])
-        cuts = some[:: len(some) // 10 + 1]
+        # From both ends, so that the values of a small side are among them.
+        some = np.sort(np.append(feature[:_ROWS_FOR_DECILES], feature[-_ROWS_FOR_DECILES:]))
+        cuts = some[:: len(some) // 10]
         return np.greater_equal.outer(np.append(cuts, np.inf), feature)
 
 

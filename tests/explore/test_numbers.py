@@ -200,3 +200,11 @@ def test_one_changed_column_among_hundreds_is_noticed(change):
     }[change]
     found = look(X[~is_test], X["c0"][~is_test] > 0, top=1, test=X[is_test])
     assert found.comparisons[0].differs
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_value_that_only_a_small_test_table_has_is_noticed(seed):
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame({"noise": random.normal(size=5060), "insured": 1.0})
+    X.loc[5000 + random.choice(60, 30, replace=False), "insured"] = 0
+    assert look(X[:5000], X["noise"][:5000] > 0, test=X[5000:]).comparisons[0].differs
