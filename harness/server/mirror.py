@@ -112,6 +112,6 @@ def _set_aside(database: Database, path: Path) -> str:
     folder = Path(tempfile.mkdtemp(prefix="", dir=database.folder / SET_ASIDE))
     shutil.move(path, folder)
     return (
-        f"submissions/{path.name} was not uploaded by its team, and no longer counts. "
+        f"submissions/{path.name} is none of its team's stored uploads, and no longer counts. "
         f"It is kept in {FOLDER}/{SET_ASIDE}/{folder.name}/."
     )
