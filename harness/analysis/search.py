@@ -33,7 +33,7 @@ class Parameter:
     name: str
     scale: Literal["linear", "log", "category"]
     importance: float | None
-    """Its share, from 0 to 1. None where there are too few trials to tell."""
+    """Its share, from 0 to 1. None where the trials do not tell."""
 
 
 @dataclass(frozen=True)

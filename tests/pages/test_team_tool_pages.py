@@ -78,6 +78,19 @@ def test_explore_copes_with_empty_constant_repeated_and_separating_columns(proje
     assert not any("NaN" in text for chart in charts.values() for text in chart["texts"])
 
 
+def test_explore_leaves_out_a_long_prefix_that_the_bars_share(project, visit):
+    prefix = "<b>number</b>_of_purchases_in_the_product_category_"
+    for name in ("train", "test"):
+        path = project.folder / f"data/{name}.csv"
+        table = pd.read_csv(path).rename(columns={"a": f"{prefix}tea", "b": f"{prefix}jam"})
+        table.to_csv(path, index=False)
+    project.harness("explore")
+    tab = visit(project.folder / "reports/explore/index.html")
+
+    assert {"…tea", "…jam", "colour"} < set(tab.charts()["strength"]["texts"])
+    assert f"{prefix}tea" in [row[0] for row in tab.rows("#columns")]
+
+
 @pytest.mark.long
 def test_explore_lists_three_thousand_columns_and_draws_one_when_it_is_opened(project, visit):
     for name in ("train", "test"):

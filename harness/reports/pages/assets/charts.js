@@ -32,6 +32,17 @@ const Charts = (() => {
     return letters.join("").replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
   }
 
+  /** Names to set side by side. Where they are too long, a prefix that most of them share goes first. */
+  function labels(typed, longest) {
+    const names = typed.map(String);
+    const middle = names.toSorted()[names.length >> 1] ?? "";
+    const shared = [...middle.matchAll(/_(?=.)/g)]
+      .map(({ index }) => middle.slice(0, index + 1))
+      .findLast((prefix) => names.filter((name) => name.startsWith(prefix)).length > Math.max(1, names.length / 2));
+    const crowded = shared && names.some((name) => name.startsWith(shared) && name.length > longest);
+    return names.map((name) => text(crowded && name.startsWith(shared) ? `…${name.slice(shared.length)}` : name, longest));
+  }
+
   function compose(figure, colours, size, width) {
     const chart = descriptions.get(figure)({ ...colours, narrow: width < 34 * size, longestName: Math.min(40, Math.round((0.62 * width) / size)) });
     const axis = ({ title, ...rest }) => ({
@@ -192,7 +203,7 @@ const Charts = (() => {
   function rows(title, names, look) {
     return {
       title, tickvals: names.map((_, index) => index), range: [names.length - 0.4, -0.6],
-      ticktext: names.map((name) => text(name, look.longestName)), ticklabelstandoff: 6,
+      ticktext: labels(names, look.longestName), ticklabelstandoff: 6,
     };
   }
 
@@ -228,5 +239,5 @@ const Charts = (() => {
     return { name, x: [0, end], y: [0, end], mode: "lines", line: { color: look.grey, dash: "dot", width: 1.5 }, hoverinfo: "skip", legendrank: 2000 };
   }
 
-  return { draw, text, rule, rows, bars, whiskers, diagonal };
+  return { draw, text, labels, rule, rows, bars, whiskers, diagonal };
 })();

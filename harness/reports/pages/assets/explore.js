@@ -9,7 +9,7 @@
     const bars = classes.map(({ name, rows, share, positive }) => ({
       name, value: rows, label: `${rows.toLocaleString("en")} (${percent(share)})`, colour: positive ? look.orange : look.blue,
     }));
-    return Charts.bars(bars, { title: "Rows" }, Charts.text(target, 24), look, strongest.length);
+    return Charts.bars(bars, { title: "Rows" }, Charts.text(target, look.narrow ? 14 : 24), look, strongest.length);
   });
 
   Charts.draw("strength", (look) =>
@@ -26,21 +26,23 @@
     const [rows, columns] = [names.slice(1), names.slice(0, -1)];
     const z = rows.map((_, row) => columns.map((_, column) => (column <= row ? values[row + 1][column] : null)));
     const places = columns.map((_, place) => place);
-    const written = (r) => (r === null ? "" : r.toFixed(2).replace(/^-(?=0\.00)/, "").replace("-", "−"));
+    const many = columns.length > 14;
+    const rounded = (r) => r.toFixed(2).replace(/^-(?=0\.00)/, "").replace("-", "−");
+    const written = (r) => (r === null ? "" : many ? rounded(r).replace("0.", ".") : rounded(r));
     return {
       traces: [{
         type: "heatmap", z, zmin: -1, zmax: 1, xgap: 2, ygap: 2, hoverongaps: false,
         // Deep ends in both themes, so that the values on them can be read.
         colorscale: [[0, "#0067a5"], [0.5, look.middle], [1, "#b84f00"]],
         colorbar: { thickness: 12, outlinewidth: 0, len: 220, lenmode: "pixels", y: 1, yanchor: "top", dtick: 0.5 },
-        text: z.map((row) => row.map(written)), texttemplate: "%{text}", textfont: { size: columns.length > 14 ? 10 : 14 },
+        text: z.map((row) => row.map(written)), texttemplate: "%{text}", textfont: { size: many ? 10 : 14 },
         customdata: rows.map((row) => columns.map((column) => `${Charts.text(row, 40)}<br>${Charts.text(column, 40)}`)),
         hovertemplate: "%{customdata}<br><b>%{z:.3f}</b><extra></extra>",
       }],
-      x: { title: "Column", tickvals: places, ticktext: columns.map((name) => Charts.text(name, 20)), tickangle: -40, showgrid: false, showline: false },
+      x: { title: "Column", tickvals: places, ticktext: Charts.labels(columns, 20), tickangle: -40, showgrid: false, showline: false },
       y: { ...Charts.rows("Column", rows, look), showgrid: false },
-      rems: Math.max(17, 9 + (rows.length > 14 ? 1.6 : 2.1) * rows.length),
-      leastWidth: 240 + (columns.length > 14 ? 31 : 42) * columns.length,
+      rems: Math.max(17, 9 + (many ? 1.6 : 2.1) * rows.length),
+      leastWidth: 240 + (many ? 31 : 42) * columns.length,
     };
   });
 
