@@ -35,12 +35,15 @@ class Tally:
     """Sorted and distinct. For a category, the positions of its levels."""
     running: Counts
     """The rows below each value, and then all the known rows."""
-    known: int
     rows: int
 
     @property
     def counts(self) -> Counts:
         return self.running[1:] - self.running[:-1]
+
+    @property
+    def known(self) -> int:
+        return int(self.running[-1])
 
     @property
     def missing(self) -> int:
@@ -121,14 +124,13 @@ def tally(stored: Floats, rows: int) -> Tally:
     ordered = np.sort(np.append(stored, 0.0) if zeros else stored)
     # Sorting puts whatever is not finite at the ends.
     ordered = ordered[ordered.searchsorted(-np.inf, "right") : ordered.searchsorted(np.inf)]
-    is_edge = np.empty(len(ordered) + 1, dtype=bool)
-    is_edge[0] = is_edge[-1] = True
+    is_edge = np.ones(len(ordered) + 1, dtype=bool)
     np.not_equal(ordered[1:], ordered[:-1], out=is_edge[1:-1])
     running = is_edge.nonzero()[0]
     values = ordered[running[:-1]]
     if zeros:
         running[values.searchsorted(0.0) + 1 :] += zeros - 1
-    return Tally(values, running, int(running[-1]), rows)
+    return Tally(values, running, rows)
 
 
 def largest_gap(one: Tally, other: Tally, kind: Kind) -> float:
